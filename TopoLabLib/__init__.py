@@ -1,0 +1,1 @@
+"""Names the coronary arteries in a segmentation. All positions are LPS millimetres."""

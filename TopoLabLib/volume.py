@@ -1,0 +1,45 @@
+"""Voxels in patient space: a mask, held sparsely, and a CT image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def transform_points(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(..., 3) points through a 4 x 4 affine matrix."""
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    size: tuple[int, int, int]  # voxels along i, j, k
+    index_to_lps: np.ndarray  # 4 x 4, from (i, j, k) to the voxel's centre
+
+    @property
+    def spacing(self) -> np.ndarray:
+        return np.linalg.norm(self.index_to_lps[:3, :3], axis=0)
+
+    def to_lps(self, indices: np.ndarray) -> np.ndarray:
+        return transform_points(self.index_to_lps, indices)
+
+    def to_index(self, points: np.ndarray) -> np.ndarray:
+        return transform_points(np.linalg.inv(self.index_to_lps), points)
+
+    def contains(self, points: np.ndarray) -> np.ndarray:
+        """For each LPS point, whether it lies in some voxel."""
+        indices = self.to_index(points)
+        return np.all((indices >= -0.5) & (indices <= np.array(self.size) - 0.5), axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Mask:
+    """Arteries fill under 0.1% of a scan, so only their voxels are kept."""
+
+    grid: Grid
+    voxels: np.ndarray  # (n, 3) integer i, j, k
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    grid: Grid
+    values: np.ndarray  # Hounsfield units, indexed [k, j, i]

@@ -1,0 +1,1 @@
+"""From connection scores to labels, in numpy alone."""

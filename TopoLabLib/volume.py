@@ -10,6 +10,11 @@ def transform_points(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def expand_runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """All the integers of the runs `start, start + 1, ...`, run after run."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     size: tuple[int, int, int]  # voxels along i, j, k
@@ -18,6 +23,10 @@ class Grid:
     @property
     def spacing(self) -> np.ndarray:
         return np.linalg.norm(self.index_to_lps[:3, :3], axis=0)
+
+    @property
+    def voxel_mm3(self) -> float:
+        return float(abs(np.linalg.det(self.index_to_lps[:3, :3])))
 
     def to_lps(self, indices: np.ndarray) -> np.ndarray:
         return transform_points(self.index_to_lps, indices)

@@ -1,0 +1,5 @@
+"""From a mask to its centreline graph. docs/centrelines.md describes the steps."""
+
+from TopoLabLib.centerline.extract import extract_graph
+
+__all__ = ["extract_graph"]

@@ -1,0 +1,107 @@
+"""The skeleton as a graph of voxels: its branches, its spurs and its smoothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import networkx as nx
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from TopoLabLib.centerline.voxels import VoxelSet
+from TopoLabLib.polyline import arc_lengths
+
+SHORTEST_TWIG_MM = 3.0  # beyond the radius of the vessel that it leaves
+SHORTEST_LOOP_MM = 10.0  # a smaller one is a clump of voxels or a pinhole, not two vessels
+SMOOTHING_MM = 0.7
+
+
+@dataclass(eq=False)
+class Skeleton:
+    """The nodes of `graph` index `points` and `radii`. Each edge has its `length`."""
+
+    points: np.ndarray
+    radii: np.ndarray
+    graph: nx.Graph
+
+    @classmethod
+    def from_voxels(cls, line: VoxelSet, radii: np.ndarray) -> "Skeleton":
+        """A minimum spanning tree of the voxels, and one more edge for each true loop."""
+        pairs = line.touching_pairs()
+        lengths = np.linalg.norm(line.points[pairs[:, 0]] - line.points[pairs[:, 1]], axis=1)
+        weights = np.round(lengths - 0.1 * radii[pairs].sum(axis=1), 6)
+        touching = nx.empty_graph(len(line))
+        touching.add_edges_from(
+            (a, b, {"length": length, "weight": weight})
+            for (a, b), length, weight in zip(pairs.tolist(), lengths.tolist(), weights.tolist())
+        )
+        graph = nx.minimum_spanning_tree(touching)
+        for a, b, edge in touching.edges(data=True):
+            if (
+                not graph.has_edge(a, b)
+                and nx.bidirectional_dijkstra(graph, a, b, "length")[0] > SHORTEST_LOOP_MM
+            ):
+                graph.add_edge(a, b, **edge)
+        return cls(line.points, radii, graph)
+
+    def link(self, a: int, b: int) -> None:
+        self.graph.add_edge(a, b, length=float(np.linalg.norm(self.points[a] - self.points[b])))
+
+    def length(self, path: list[int]) -> float:
+        return float(arc_lengths(self.points[path])[-1])
+
+    def walk(self, start: int, first: int, stops: Iterable[int] = ()) -> list[int]:
+        """From `start` through its neighbour `first`, on to the next fork, end or stop."""
+        path, neighbours, ends = [start, first], self.graph.adj, {start, *stops}
+        while path[-1] not in ends and len(near := neighbours[path[-1]]) == 2:
+            a, b = near
+            path.append(b if a == path[-2] else a)
+        return path
+
+    def branches(self, stops: Iterable[int] = ()) -> list[list[int]]:
+        """The paths between forks, ends and stops, each once."""
+        stops = set(stops)
+        found, entered = [], set()
+        for start, degree in self.graph.degree:
+            if degree != 2 or start in stops:
+                for first in self.graph[start]:
+                    if (start, first) not in entered:
+                        found.append(path := self.walk(start, first, stops))
+                        entered.add((path[-1], path[-2]))
+        return found
+
+    def tips(self) -> list[int]:
+        return [node for node, degree in self.graph.degree if degree == 1]
+
+    def prune(self, keep: Iterable[int] = ()) -> None:
+        """Remove the spurs, shortest first, so that of two at a vessel's end the longer stays."""
+        keep = set(keep)
+        while True:
+            twigs = [
+                self.walk(tip, next(iter(self.graph[tip])), keep) for tip in self.tips() if tip not in keep
+            ]
+            beyond = [(self.length(twig) - self.radii[twig[-1]], twig) for twig in twigs]
+            before = len(self.graph)
+            for length, twig in sorted(beyond):
+                fork = twig[-1]
+                if length < SHORTEST_TWIG_MM and self.graph.degree[fork] > (1 if fork in keep else 2):
+                    self.graph.remove_nodes_from(twig[:-1])
+            if len(self.graph) == before:
+                return
+
+    def smoothed_points(self, stops: Iterable[int] = ()) -> np.ndarray:
+        """The points without the voxels' staircase, which adds a tenth to a length. Forks and ends stay."""
+        points = self.points.copy()
+        for branch in self.branches(stops):
+            if len(branch) > 2:
+                sigma = max(1.0, SMOOTHING_MM * (len(branch) - 1) / self.length(branch))
+                chord = np.linspace(points[branch[0]], points[branch[-1]], len(branch))
+                bow = points[branch] - chord
+                # One period of an odd function, so that both ends stay where they are.
+                bow = gaussian_filter1d(np.vstack([bow, -bow[-2:0:-1]]), sigma, axis=0, mode="wrap")
+                points[branch[1:-1]] = (chord + bow[: len(branch)])[1:-1]
+        return points
+
+
+def steps_of(path: list[int]) -> list[tuple[int, int]]:
+    return list(pairwise(path))

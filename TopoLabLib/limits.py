@@ -1,0 +1,40 @@
+"""What a mask may be. The limits lie well above what a cardiac CT gives; docs/inputs.md lists them."""
+
+import numpy as np
+
+from TopoLabLib.errors import InputError
+from TopoLabLib.volume import Grid
+
+MAX_GRID_VOXELS = 2**31
+MIN_SPACING_MM, MAX_SPACING_MM = 0.05, 5.0
+MAX_MASK_ML = 600
+MAX_MASK_VOXELS = 30_000_000
+MAX_LABEL_VALUES = 200
+MAX_SEGMENTS = 1000
+
+
+def check_grid(grid: Grid) -> None:
+    """Refuse a grid on which no heart can have been scanned."""
+    size = " x ".join(map(str, grid.size))
+    if min(grid.size) < 2:
+        raise InputError(f"it is a 2D image ({size}), not a volume")
+    if grid.size[0] * grid.size[1] * grid.size[2] > MAX_GRID_VOXELS:
+        raise InputError(f"it claims {size} voxels, and the limit is {MAX_GRID_VOXELS:,} in all")
+    if not np.all(np.abs(grid.index_to_lps) < 1e6):
+        raise InputError("its position or voxel size is not a usable number")
+    if grid.spacing.min() < MIN_SPACING_MM or grid.spacing.max() > MAX_SPACING_MM:
+        raise InputError(
+            f"its voxels of {' x '.join(f'{step:.3g}' for step in grid.spacing)} mm cannot be a heart's: "
+            f"each side must be {MIN_SPACING_MM:g} to {MAX_SPACING_MM:g} mm"
+        )
+    if grid.voxel_mm3 < 0.5 * grid.spacing.prod():
+        raise InputError("its axes are nowhere near right angles")
+
+
+def check_mask_size(voxels: int, grid: Grid) -> None:
+    """Refuse more foreground than arteries and aorta can fill."""
+    if voxels > MAX_MASK_VOXELS or voxels * grid.voxel_mm3 > MAX_MASK_ML * 1000:
+        raise InputError(
+            f"the mask is a solid block or a whole organ, not vessels: it fills more than {MAX_MASK_ML} ml "
+            f"or {MAX_MASK_VOXELS:,} voxels"
+        )

@@ -1,0 +1,1 @@
+"""The files that TopoLab reads and writes."""

@@ -1,0 +1,1 @@
+"""Correcting a case, and working through a folder of them."""

@@ -1,0 +1,194 @@
+"""One reader's work on one case: corrections, undo and redo."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import monotonic
+
+from numpy.typing import ArrayLike
+
+from TopoLabLib.case import STATUSES, Case
+from TopoLabLib.edits import STRUCTURE_KINDS, Edit
+from TopoLabLib.errors import InputError
+from TopoLabLib.review import corrections
+from TopoLabLib.review.doubt import doubtful_segments
+from TopoLabLib.scores import Scorer
+from TopoLabLib.scoring import Scoring
+from TopoLabLib.structure import Structure
+from TopoLabLib.volume import Image
+
+MAX_UNDO = 200
+MAX_PAUSE_SECONDS = 120.0  # a longer gap between two actions is a break, and counts as this much
+
+
+@dataclass(frozen=True)
+class Change:
+    """A segment whose class or name an action changed."""
+
+    segment: int
+    old_name: str
+    new_name: str
+
+
+def changes_between(old: Case, new: Case) -> list[Change]:
+    """By position, so the two may have different trees. Segments are those of `new`."""
+    changes = []
+    for segment, vessel in sorted(new.vessel_of.items()):
+        was = segment
+        if old.graph is not new.graph:
+            was = old.structure.locator.nearest(new.structure.locator.anchor(segment)[0])[0]
+        before = old.vessel_of[was]
+        if (before.name, before.label) != (vessel.name, vessel.label):
+            changes.append(Change(segment, before.name, vessel.name))
+    return changes
+
+
+def describe_changes(changes: list[Change]) -> str:
+    """Such as "OM1 -> LCX, LCX -> OM2"; empty if there are none."""
+    return ", ".join(dict.fromkeys(f"{change.old_name} -> {change.new_name}" for change in changes))
+
+
+class Session:
+    """Each action replaces `case`, calls `on_change` with it, and returns what it changed.
+
+    `near` is where the user clicked; by default an action is stored at the middle of its segment. If
+    `on_change` fails to save, its error is raised, and the action stays in memory for the next save.
+    """
+
+    def __init__(
+        self, case: Case, reader: str | None = None, on_change: Callable[[Case], None] | None = None
+    ) -> None:
+        self.case = case
+        self.reader = corrections.default_reader() if reader is None else reader
+        self.on_change = on_change
+        self._done: deque[Case] = deque(maxlen=MAX_UNDO)
+        self._undone: list[Case] = []
+        self._visited: set[int] = set()
+        self._last_action = monotonic()
+
+    def label(self, segment: int, label: str, near: ArrayLike | None = None) -> list[Change]:
+        return self.apply(
+            corrections.set_label(self.case, segment, self._edit("label", segment, near), label)
+        )
+
+    def confirm(self, segment: int, near: ArrayLike | None = None) -> list[Change]:
+        return self.apply(corrections.confirm(self.case, segment, self._edit("confirm", segment, near)))
+
+    def name(self, segment: int, name: str, near: ArrayLike | None = None) -> list[Change]:
+        return self.apply(corrections.set_name(self.case, segment, self._edit("label", segment, near), name))
+
+    def continue_trunk(self, segment: int, near: ArrayLike | None = None) -> list[Change]:
+        return self.apply(corrections.continue_trunk(self.case, segment, self._edit("label", segment, near)))
+
+    def unpin(self, segment: int) -> list[Change]:
+        """Give a segment's label and name back to the model."""
+        if segment not in self.case.placed.labels:
+            raise InputError("this segment has no label of the user's")
+        return self.apply(corrections.without_pins(self.case, [self.case.placed.labels[segment]]))
+
+    def tag(self, segment: int, tag: str, on: bool = True, near: ArrayLike | None = None) -> list[Change]:
+        return self.apply(corrections.set_tag(self.case, segment, self._edit("tag", segment, near), tag, on))
+
+    def set_dominance(self, dominance: str | None) -> list[Change]:
+        """None lets it follow from the labels again."""
+        pin = corrections.new_edit("dominance", self.reader)
+        return self.apply(corrections.set_dominance(self.case, pin, dominance))
+
+    def discard_unplaced(self) -> list[Change]:
+        return self.apply(corrections.without_unplaced(self.case))
+
+    def propose(
+        self, kind: str, segment: int, near: ArrayLike | None = None, to: ArrayLike | None = None
+    ) -> Structure:
+        """The first half of an edit of the structure. Nothing changes until its tree is scored."""
+        if kind not in STRUCTURE_KINDS:
+            raise InputError(f"{kind!r} is no edit of the tree; choose from {', '.join(STRUCTURE_KINDS)}")
+        return corrections.propose_structure(self.case, segment, self._edit(kind, segment, near), to)
+
+    def commit(self, proposal: Structure, scoring: Scoring) -> list[Change]:
+        """The second half. Labels that were set in between are kept."""
+        current = self.case.structure
+        if proposal.extracted is not current.extracted or proposal.edits[:-1] != current.edits:
+            raise InputError("the tree changed while this edit was being scored; please repeat it")
+        return self.apply(replace(self.case, structure=proposal, scoring=scoring))
+
+    def reshape(
+        self,
+        kind: str,
+        segment: int,
+        scorer: Scorer,
+        near: ArrayLike | None = None,
+        to: ArrayLike | None = None,
+        image: Image | None = None,
+    ) -> list[Change]:
+        """Both halves at once."""
+        proposal = self.propose(kind, segment, near, to)
+        return self.commit(proposal, Scoring.of(proposal.tree, scorer, image))
+
+    def apply(self, case: Case) -> list[Change]:
+        """Take any later state of the case, such as a new result of the network, as one action."""
+        old = self.case
+        if (case.structure, case.scoring, case.pins) == (old.structure, old.scoring, old.pins):
+            return []
+        changes = changes_between(old, case)
+        self._done.append(old)
+        self._undone.clear()
+        status = case.review.status
+        started = case.edits != old.edits and status != "done"
+        self._become(case, "in progress" if started else status)
+        return changes
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._undone)
+
+    def undo(self) -> list[Change]:
+        if not self._done:
+            return []
+        self._undone.append(self.case)
+        return self._restore(self._done.pop())
+
+    def redo(self) -> list[Change]:
+        if not self._undone:
+            return []
+        self._done.append(self.case)
+        return self._restore(self._undone.pop())
+
+    def set_status(self, status: str, note: str | None = None) -> None:
+        if status not in STATUSES:
+            raise InputError(f"{status!r} is no status; choose from {', '.join(STATUSES)}")
+        self._become(self.case, status, note)
+
+    def next_doubtful(self) -> int | None:
+        """The next segment to check, or None if the model is sure of all. After the last it starts over."""
+        doubtful = doubtful_segments(self.case)
+        if self._visited.issuperset(doubtful):
+            self._visited.clear()
+        segment = next((segment for segment in doubtful if segment not in self._visited), None)
+        if segment is not None:
+            self._visited.add(segment)
+        return segment
+
+    def _edit(self, kind: str, segment: int, near: ArrayLike | None) -> Edit:
+        return corrections.anchored(corrections.new_edit(kind, self.reader), self.case, segment, near)
+
+    def _restore(self, case: Case) -> list[Change]:
+        changes = changes_between(self.case, case)
+        self._become(case, self.case.review.status)
+        return changes
+
+    def _become(self, case: Case, status: str, note: str | None = None) -> None:
+        now, review = monotonic(), self.case.review
+        seconds = round(review.seconds + min(now - self._last_action, MAX_PAUSE_SECONDS), 1)
+        self._last_action = now
+        if case.graph is not self.case.graph:
+            self._visited.clear()
+        note = review.note if note is None else note
+        review = replace(review, status=status, reader=self.reader, note=note, seconds=seconds)
+        self.case = case.with_review(review)
+        if self.on_change:
+            self.on_change(self.case)

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from TopoLabLib.centerline.voxels import VoxelSet, groups
 
 REACH_MM = 3.0  # beyond the wall of the nearest centreline; anything shorter is a bump, not a twig
+NEARBY_MM = 6.0
 SAMPLE_MM3 = 0.7
 
 
@@ -22,25 +23,35 @@ def uncovered_mm3(voxels: VoxelSet, points: np.ndarray, radii: np.ndarray) -> fl
 
 def restore(voxels: VoxelSet, on_skeleton: np.ndarray) -> np.ndarray:
     """The skeleton, made to be in one piece in each piece of the mask and to reach all of it."""
-    on_skeleton = on_skeleton.copy()
-    for members in groups(voxels.pieces()):
-        on_skeleton[members] = _restore_piece(voxels.select(members), on_skeleton[members], voxels.wall)
+    on_skeleton, pieces = on_skeleton.copy(), voxels.pieces()
+    for erased in np.setdiff1d(np.arange(pieces.max() + 1), pieces[on_skeleton]):
+        members = np.flatnonzero(pieces == erased)
+        on_skeleton[members[np.argmax(voxels.wall.query(voxels.points[members])[0])]] = True
+    line = voxels.select(on_skeleton)
+    fragments = line.pieces()
+    sample = np.arange(0, len(voxels), _sample_stride(voxels))
+    lost = np.zeros(len(voxels), bool)
+    lost[sample] = _out_of_reach(voxels.points[sample], line.points, voxels.wall.query(line.points)[0])
+    trouble = voxels.points[lost]
+    if fragments.max() > pieces.max():
+        a, b = KDTree(line.points).query_pairs(2 * NEARBY_MM, output_type="ndarray").T
+        broken = (fragments[a] != fragments[b]) & (pieces[on_skeleton][a] == pieces[on_skeleton][b])
+        trouble = np.vstack([trouble, line.points[np.union1d(a[broken], b[broken])]])
+    if len(trouble):
+        near = on_skeleton | np.isfinite(
+            KDTree(trouble).query(voxels.points, distance_upper_bound=NEARBY_MM)[0]
+        )
+        on_skeleton[near] = _trace_paths(voxels.select(near), voxels.wall, on_skeleton[near], lost[near])
     return on_skeleton
 
 
-def _restore_piece(piece: VoxelSet, on_skeleton: np.ndarray, wall: KDTree) -> np.ndarray:
-    if not on_skeleton.any():
-        on_skeleton[np.argmax(wall.query(piece.points)[0])] = True
-    places = np.flatnonzero(on_skeleton)
-    fragments = sorted(groups(piece.select(places).pieces()), key=len, reverse=True)
-    sample = np.arange(0, len(piece), _sample_stride(piece))
-    line = piece.points[places]
-    lost = sample[_out_of_reach(piece.points[sample], line, wall.query(line)[0])]
-    if len(fragments) == 1 and not len(lost):
-        return on_skeleton
-
-    depth = wall.query(piece.points)[0]
-    cost, previous = _medial_paths(piece, depth, on_skeleton, places[fragments[0]])
+def _trace_paths(region: VoxelSet, wall: KDTree, on_skeleton: np.ndarray, lost: np.ndarray) -> np.ndarray:
+    """Join each fragment, and then the furthest lost voxels, to the largest fragment of their piece."""
+    places, pieces = np.flatnonzero(on_skeleton), region.pieces()
+    fragments = sorted((places[part] for part in groups(region.select(places).pieces())), key=len)
+    largest = {pieces[fragment[0]]: fragment for fragment in fragments}
+    depth = wall.query(region.points)[0]
+    cost, previous = _medial_paths(region, depth, on_skeleton, np.concatenate(list(largest.values())))
 
     def trace(voxel: int) -> list[int]:
         path = [voxel]
@@ -49,22 +60,23 @@ def _restore_piece(piece: VoxelSet, on_skeleton: np.ndarray, wall: KDTree) -> np
         on_skeleton[path] = True
         return path
 
-    for fragment in fragments[1:]:
-        trace(places[fragment][np.argmin(cost[places[fragment]])])
-    while len(lost):
-        path = trace(lost[np.argmax(cost[lost])])
-        lost = lost[_out_of_reach(piece.points[lost], piece.points[path], depth[path])]
+    for fragment in fragments:
+        trace(fragment[np.argmin(cost[fragment])])
+    left = np.flatnonzero(lost & np.isfinite(cost))
+    while len(left):
+        path = trace(left[np.argmax(cost[left])])
+        left = left[_out_of_reach(region.points[left], region.points[path], depth[path])]
     return on_skeleton
 
 
 def _medial_paths(
-    piece: VoxelSet, depth: np.ndarray, on_skeleton: np.ndarray, sources: np.ndarray
+    region: VoxelSet, depth: np.ndarray, on_skeleton: np.ndarray, sources: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cheapest way from the sources to each voxel: along the skeleton, else far from the wall."""
-    a, b = piece.touching_pairs().T
-    weights = np.linalg.norm(piece.points[a] - piece.points[b], axis=1) / (depth[a] * depth[b]) ** 2
+    a, b = region.touching_pairs().T
+    weights = np.linalg.norm(region.points[a] - region.points[b], axis=1) / (depth[a] * depth[b]) ** 2
     weights[on_skeleton[a] & on_skeleton[b]] = 1e-9
-    steps = coo_array((weights, (a.astype(np.int32), b.astype(np.int32))), shape=(len(piece),) * 2)
+    steps = coo_array((weights, (a.astype(np.int32), b.astype(np.int32))), shape=(len(region),) * 2)
     return dijkstra(steps, directed=False, indices=sources, return_predecessors=True, min_only=True)[:2]
 
 

@@ -1,14 +1,21 @@
+"""The steps from a mask to its graph, in order."""
+
 from collections.abc import Callable
+from dataclasses import replace
 
-import networkx as nx
+import numpy as np
+from scipy.spatial import KDTree
 
+from TopoLabLib.centerline.aorta import remove_aorta
+from TopoLabLib.centerline.bridges import attach_pieces, join_ends
 from TopoLabLib.centerline.coverage import restore, uncovered_mm3
+from TopoLabLib.centerline.loops import open_loops
 from TopoLabLib.centerline.ostia import find_ostia
-from TopoLabLib.centerline.skeleton import Skeleton
+from TopoLabLib.centerline.skeleton import SHORTEST_TWIG_MM, Skeleton
 from TopoLabLib.centerline.thinning import thin
 from TopoLabLib.centerline.voxels import VoxelSet
 from TopoLabLib.errors import InputError
-from TopoLabLib.graph import VesselGraph
+from TopoLabLib.graph import Link, VesselGraph
 from TopoLabLib.limits import check_grid, check_mask_size
 from TopoLabLib.volume import Mask
 
@@ -20,26 +27,61 @@ def extract_graph(mask: Mask, progress: Callable[[str], None] | None = None) -> 
     check_mask_size(len(mask.voxels), mask.grid)
     if not len(mask.voxels):
         raise InputError("the mask is empty")
+
+    report("Cleaning the mask")
+    parted = remove_aorta(VoxelSet.from_mask(mask).filled())
+    vessels = parted.vessels.without_specks(SHORTEST_TWIG_MM)
+
     report("Thinning")
-    voxels = VoxelSet.from_mask(mask).filled()
-    line = voxels.select(restore(voxels, thin(voxels)))
-    report("Building the tree")
-    skeleton = Skeleton.from_voxels(line, voxels.wall.query(line.points)[0])
-    for a, b, edge in skeleton.graph.edges(data=True):
-        edge["weight"] = -skeleton.radii[[a, b]].sum()
-    forest = nx.minimum_spanning_tree(skeleton.graph)
-    cuts = [edge for edge in skeleton.graph.edges if not forest.has_edge(*edge)]
-    skeleton.graph = forest
-    skeleton.prune(node for cut in cuts for node in cut)
-    ostia = find_ostia(skeleton)
-    nodes = sorted(skeleton.graph)
+    skeleton = _skeleton_of(vessels)
+
+    report("Building the trees")
+    graph = _root_and_join(skeleton, parted.contacts)
+    return replace(
+        graph,
+        points=graph.points + vessels.origin,
+        uncovered_mm3=uncovered_mm3(parted.vessels, graph.points, graph.radii),
+        aorta_mm3=parted.aorta_mm3,
+    )
+
+
+def _skeleton_of(vessels: VoxelSet) -> Skeleton:
+    line = vessels.select(restore(vessels, thin(vessels)))
+    skeleton = Skeleton.from_voxels(line, vessels.wall.query(line.points)[0])
+    skeleton.prune()
+    skeleton.graph.remove_nodes_from([piece[0] for piece in skeleton.pieces() if len(piece) == 1])
+    return skeleton
+
+
+def _root_and_join(skeleton: Skeleton, contacts: np.ndarray) -> VesselGraph:
+    join_ends(skeleton)
+    at_aorta = [node for node, distance in zip(*_nearest_nodes(skeleton, contacts)) if distance < 5]
+    ostia = find_ostia(skeleton, at_aorta)
+    cuts = open_loops(skeleton, ostia)
+    attach_pieces(skeleton, ostia)
+    skeleton.prune(keep=ostia)
+    return _to_graph(skeleton, ostia, cuts)
+
+
+def _nearest_nodes(skeleton: Skeleton, points: np.ndarray) -> tuple[list[int], np.ndarray]:
+    nodes = np.array(skeleton.graph)
+    distances, nearest = KDTree(skeleton.points[nodes]).query(points)
+    return nodes[nearest].tolist(), distances
+
+
+def _to_graph(skeleton: Skeleton, ostia: list[int], cuts: list[Link]) -> VesselGraph:
+    nodes, bridges = sorted(skeleton.graph), skeleton.bridges()
     number = {node: index for index, node in enumerate(nodes)}
-    points, radii = skeleton.smoothed_points(ostia)[nodes], skeleton.radii[nodes]
+    cuts = [(a, b) for a, b in cuts if a in number and b in number]
+
+    def renumbered(links: list[Link]) -> tuple[Link, ...]:
+        return tuple((number[a], number[b]) for a, b in links)
+
     return VesselGraph(
-        points + voxels.origin,
-        radii,
-        links=tuple((number[a], number[b]) for a, b in skeleton.graph.edges),
+        skeleton.smoothed_points([*ostia, *(node for bridge in bridges for node in bridge)])[nodes],
+        skeleton.radii[nodes],
+        links=renumbered([(a, b) for a, b, bridge in skeleton.graph.edges(data="bridge") if not bridge]),
         ostia=tuple(number[node] for node in ostia),
-        cuts=tuple((number[a], number[b]) for a, b in cuts),
-        uncovered_mm3=uncovered_mm3(voxels, points, radii),
+        cuts=renumbered(cuts),
+        bridges=renumbered(bridges),
     )

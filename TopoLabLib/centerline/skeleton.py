@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 
 import networkx as nx
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from TopoLabLib.centerline.voxels import VoxelSet
-from TopoLabLib.polyline import arc_lengths
+from TopoLabLib.graph import Link
+from TopoLabLib.polyline import arc_lengths, unit
 
 SHORTEST_TWIG_MM = 3.0  # beyond the radius of the vessel that it leaves
 SHORTEST_LOOP_MM = 10.0  # a smaller one is a clump of voxels or a pinhole, not two vessels
@@ -44,8 +44,36 @@ class Skeleton:
                 graph.add_edge(a, b, **edge)
         return cls(line.points, radii, graph)
 
-    def link(self, a: int, b: int) -> None:
-        self.graph.add_edge(a, b, length=float(np.linalg.norm(self.points[a] - self.points[b])))
+    def bridge(self, a: int, b: int) -> None:
+        self.graph.add_edge(a, b, length=self.length([a, b]), bridge=True)
+
+    def bridges(self) -> list[Link]:
+        return [(a, b) for a, b, bridge in self.graph.edges(data="bridge") if bridge]
+
+    def pieces(self) -> list[list[int]]:
+        return [sorted(piece) for piece in nx.connected_components(self.graph)]
+
+    def piece_numbers(self) -> np.ndarray:
+        """For each point, its place in `pieces()`, or -1 if it was pruned."""
+        numbers = np.full(len(self.points), -1)
+        for number, piece in enumerate(self.pieces()):
+            numbers[piece] = number
+        return numbers
+
+    def ahead(self, start: int, first: int, reach_mm: float) -> list[int]:
+        """The nodes from `start` through `first` and on for `reach_mm`, by the thickest way at a fork."""
+        path, length = [start, first], self.graph[start][first]["length"]
+        while length < reach_mm and (onward := [n for n in self.graph[path[-1]] if n not in path]):
+            path.append(max(onward, key=self.radii.__getitem__))
+            length += self.graph[path[-2]][path[-1]]["length"]
+        return path
+
+    def heading(self, start: int, first: int, reach_mm: float) -> tuple[np.ndarray, float]:
+        """The direction and the radius of the vessel that leaves `start` through `first`."""
+        path = self.ahead(start, first, reach_mm)
+        half = len(path) // 2
+        direction = self.points[path[half:]].mean(axis=0) - self.points[path[:half]].mean(axis=0)
+        return unit(direction), float(self.radii[path[half:]].mean())
 
     def length(self, path: list[int]) -> float:
         return float(arc_lengths(self.points[path])[-1])
@@ -72,6 +100,16 @@ class Skeleton:
 
     def tips(self) -> list[int]:
         return [node for node, degree in self.graph.degree if degree == 1]
+
+    def narrowly_cut(self, ties: Iterable[Link] = ()) -> nx.Graph:
+        """The spanning forest that opens each loop at its narrowest. `ties` are added and never cut."""
+        graph, radii = nx.empty_graph(self.graph), self.radii.tolist()
+        graph.add_edges_from(
+            (a, b, {"length": edge["length"], "weight": 0 if "bridge" in edge else -radii[a] - radii[b]})
+            for a, b, edge in self.graph.edges(data=True)
+        )
+        graph.add_edges_from(ties, weight=-np.inf)
+        return nx.minimum_spanning_tree(graph)
 
     def prune(self, keep: Iterable[int] = ()) -> None:
         """Remove the spurs, shortest first, so that of two at a vessel's end the longer stays."""
@@ -101,7 +139,3 @@ class Skeleton:
                 bow = gaussian_filter1d(np.vstack([bow, -bow[-2:0:-1]]), sigma, axis=0, mode="wrap")
                 points[branch[1:-1]] = (chord + bow[: len(branch)])[1:-1]
         return points
-
-
-def steps_of(path: list[int]) -> list[tuple[int, int]]:
-    return list(pairwise(path))

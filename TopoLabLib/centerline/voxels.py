@@ -1,4 +1,4 @@
-"""A sparse set of voxels in one fixed axis order. Every operation's cost follows the vessels, not the grid."""
+"""A sparse set of voxels in one fixed axis order. Each operation costs by the voxel, not by the grid."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -99,6 +99,15 @@ class VoxelSet:
         labels = _connect_runs(starts, ends, [row, plane - row, plane, plane + row], slack=1)
         return np.repeat(labels, ends - starts)
 
+    def without_specks(self, smallest_mm: float) -> "VoxelSet":
+        """Only the pieces whose box is at least this long, from corner to corner."""
+        pieces = self.pieces()
+        order = np.argsort(pieces, kind="stable")
+        firsts, indices = np.flatnonzero(np.diff(pieces[order], prepend=-1)), self.indices[order]
+        extents = (np.maximum.reduceat(indices, firsts) - np.minimum.reduceat(indices, firsts)) * self.spacing
+        large = np.linalg.norm(extents, axis=1) >= smallest_mm
+        return self if large.all() else self.select(large[pieces])
+
     def filled(self) -> "VoxelSet":
         """The set with its enclosed cavities, which would thin to shells."""
         starts, ends = self._runs
@@ -111,8 +120,8 @@ class VoxelSet:
     @cached_property
     def _runs(self) -> tuple[np.ndarray, np.ndarray]:
         """Each run of consecutive keys: its first, and the one after its last."""
-        breaks = np.flatnonzero(np.diff(self.keys) > 1)
-        return self.keys[np.append(0, breaks + 1)], self.keys[np.append(breaks, -1)] + 1
+        firsts = np.diff(self.keys, prepend=-2) > 1
+        return self.keys[firsts], self.keys[np.roll(firsts, -1)] + 1
 
 
 def sorted_unique(keys: np.ndarray) -> np.ndarray:

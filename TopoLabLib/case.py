@@ -13,7 +13,7 @@ from TopoLabLib.errors import InputError
 from TopoLabLib.graph import Link, VesselGraph
 from TopoLabLib.labelling import Labelling, PlacedPins, label_tree, place_pins
 from TopoLabLib.locating import as_point
-from TopoLabLib.naming import Vessel, find_vessels
+from TopoLabLib.naming import REPORTABLE_MM, Vessel, find_vessels
 from TopoLabLib.report.dominance import derive_dominance
 from TopoLabLib.scores import Scorer
 from TopoLabLib.scoring import Scoring
@@ -112,6 +112,16 @@ class Case:
     def vessel_confidence(self, vessel: Vessel) -> float:
         """That of the least sure segment on its path."""
         return min(self.confidences[segment] for segment in vessel.path)
+
+    def is_main(self, vessel: Vessel) -> bool:
+        """Whether a picture should show its name: a trunk, or a branch that a report would mention."""
+        if vessel.label is None:
+            return False
+        kind = self.scheme[vessel.label]
+        if kind.trunk or vessel.name != vessel.label:
+            return True
+        anywhere = kind.root  # a class of branches that may start anywhere is the rest
+        return vessel.length >= REPORTABLE_MM and not anywhere and not kind.numbered
 
     def color(self, segment: int) -> str:
         if label := self.labels[segment]:

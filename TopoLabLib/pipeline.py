@@ -41,13 +41,16 @@ def label(
     chosen = [segments] if isinstance(segments, str | int) else segments
     names = [str(segment) for segment in chosen] or (previous.source.segments if previous else ())
     extraction = extract(mask, names, progress)
-    if model is None or isinstance(model, Path | str):
-        from TopoLabLib.network.model import load_model
-
-        model = load_model(Path(model) if model else None)
+    scorer = load_scorer(model) if model is None or isinstance(model, (Path, str)) else model
     if progress:
         progress("Labelling")
-    return label_extraction(extraction, model, image, previous)
+    return label_extraction(extraction, scorer, image, previous)
+
+
+def load_scorer(checkpoint: Path | str | None = None, device: str | None = None) -> Scorer:
+    from TopoLabLib.network.model import load_model
+
+    return load_model(Path(checkpoint) if checkpoint else None, device)
 
 
 def extract(mask: Mask | Path | str, segments: Sequence[str], progress: Progress | None = None) -> Extraction:
@@ -72,7 +75,7 @@ def label_extraction(
         source = previous.source
     elif previous:
         source = replace(
-            source, image=previous.source.image, patient=source.patient or previous.source.patient
+            source, image=previous.source.image, patient=previous.source.patient or source.patient
         )
     if isinstance(image, Path | str):
         if not covers(read_grid(image), extraction.graph):

@@ -45,7 +45,7 @@ class PinDecoder:
             free = Decoded(labels, self._marginals({}))
         if not pins:
             return free
-        kept, variants = pins, []
+        kept, variants = pins, list[int]()
         labels = self._absorb(pins, free)
         if labels is None:
             labels, kept, variants = self._absorb_outwards(pins, free)

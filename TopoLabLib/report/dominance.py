@@ -4,8 +4,12 @@ from collections.abc import Collection
 
 UNDETERMINED = "undetermined"
 # The classes that a heart of each dominance lacks, and the groups of which it has at least one.
-ABSENT = {"right": ("L-PDA", "L-PLB"), "left": ("R-PDA", "R-PLB"), "co": ()}
-PRESENT = {"right": [("R-PDA",)], "left": [("L-PDA",)], "co": [("R-PDA",), ("L-PLB", "L-PDA")]}
+ABSENT: dict[str, tuple[str, ...]] = {"right": ("L-PDA", "L-PLB"), "left": ("R-PDA", "R-PLB"), "co": ()}
+PRESENT: dict[str, list[tuple[str, ...]]] = {
+    "right": [("R-PDA",)],
+    "left": [("L-PDA",)],
+    "co": [("R-PDA",), ("L-PLB", "L-PDA")],
+}
 
 
 def derive_dominance(labels: Collection[str | None]) -> str:

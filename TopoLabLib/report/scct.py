@@ -1,5 +1,6 @@
 """The 18 segments of the SCCT model, derived from classes, names and landmarks along the trunks."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -41,8 +42,15 @@ class Run:
     last: int
 
 
-def scct_text(number: int) -> str:
-    return {NONE: "", UNDETERMINED: "undetermined"}.get(number, str(number))
+def scct_summary(runs: list[list[Run]], segments: Iterable[int]) -> str:
+    """Such as "6 + 7 + 8", which no spreadsheet takes for a date."""
+    numbers = dict.fromkeys(run.number for s in segments for run in runs[s] if run.number != NONE)
+    return " + ".join("undetermined" if number == UNDETERMINED else str(number) for number in numbers)
+
+
+def scct_of_steps(runs: list[Run]) -> np.ndarray:
+    """The number of each step from one point of a segment to the next."""
+    return np.repeat([run.number for run in runs], [run.last - run.first for run in runs])
 
 
 def scct_color(case: Case, number: int) -> str:

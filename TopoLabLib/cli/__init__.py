@@ -1,0 +1,32 @@
+"""The `topolab` command."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from TopoLabLib.cli.arguments import build_parser
+from TopoLabLib.errors import InputError
+
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    # The arrays are small, so threads only contend with the processes that thin. Read when numpy loads.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console
+    module, function = arguments.run
+    try:
+        return getattr(import_module(f"{__name__}.{module}"), function)(arguments)
+    except InputError as error:
+        print(refusal(error), file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def refusal(error: InputError) -> str:
+    return "topolab: " + " ".join(str(error).splitlines())

@@ -1,0 +1,111 @@
+"""The commands and their options. Nothing heavy is imported, so help and mistakes are answered at once."""
+
+import argparse
+import math
+from pathlib import Path
+
+from TopoLabLib.edits import DOMINANCES, TAGS
+
+_RESHAPING = {
+    "ostium": "move this tree's ostium here",
+    "split": "end the segment here",
+    "exclude": "leave out this branch, such as a vein",
+    "include": "bring an excluded branch back",
+    "bridge": "join this loose piece to the nearest vessel, or to --to",
+    "unbridge": "remove the bridge in this segment",
+    "cut": "open the loop here, and mend its old cut",
+    "detach": "cut here, leaving what lies beyond loose",
+}
+
+
+def coordinate(text: str) -> float:
+    value = float(text)
+    if not math.isfinite(value):
+        raise ValueError(text)
+    return value
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="topolab",
+        description="Names the coronary arteries in a segmentation. Research software, not a medical device.",
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.set_defaults(run=(module, f"run_{name}"))
+        return sub
+
+    demo = command("demo", "label", "label the synthetic heart that comes with TopoLab")
+    demo.add_argument("-o", "--output", type=Path, default=Path("topolab-demo"), metavar="DIR")
+    _add_model(demo)
+
+    label = command("label", "label", "label masks; corrections already in DIR carry over")
+    label.add_argument("masks", nargs="+", type=Path, metavar="MASK", help="a file, or a folder of them")
+    label.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    _add_segment(label)
+    label.add_argument("--image", type=Path, metavar="CT", help="a file, a DICOM folder, or a folder of CTs")
+    label.add_argument("--workers", type=int, metavar="N", help="processes that thin (default: by cores)")
+    _add_model(label)
+
+    _add_edit(command("edit", "edit", "correct a case, as a click in Slicer does"))
+
+    export = command("export", "results", "write polydata, the vessel table and the labelled mask")
+    export.add_argument("cases", nargs="+", type=Path, metavar="DIR/CASE")
+    export.add_argument(
+        "--mask", type=Path, nargs="?", const=True, help="also label this mask; by itself, each case's own"
+    )
+    export.add_argument("--by", action="append", type=str.lower, choices=("class", "vessel", "scct"))
+    _add_segment(export)
+
+    compare = command("compare", "results", "measure how two readings of a case or a folder agree")
+    compare.add_argument("first", type=Path, metavar="A")
+    compare.add_argument("second", type=Path, metavar="B")
+
+    cases = command("cases", "results", "list the state of each mask in a folder, and write DIR/cases.csv")
+    cases.add_argument("masks", type=Path, metavar="MASKS")
+    cases.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    cases.add_argument("--image", type=Path, metavar="CTS", help="a folder of CTs")
+    return parser
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, metavar="FILE", help="a checkpoint other than the shipped one")
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA where there is one)")
+
+
+def _add_segment(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--segment",
+        action="append",
+        default=[],
+        metavar="VALUE|NAME|all",
+        help="what is artery, in a file that holds several values; may be repeated",
+    )
+
+
+def _add_edit(edit: argparse.ArgumentParser) -> None:
+    xyz = ("X", "Y", "Z")
+    edit.add_argument("case", type=Path, metavar="DIR/CASE")
+    edit.add_argument("--at", nargs=3, type=coordinate, metavar=xyz, help="a point on the vessel, in LPS mm")
+    here = edit.add_argument_group("labels, with --at")
+    here.add_argument("--label", metavar="CLASS")
+    here.add_argument("--name", help="such as OM1, which sets the class too")
+    here.add_argument("--trunk", action="store_true", help="the main vessel continues here")
+    here.add_argument("--confirm", action="store_true", help="keep the label as it is")
+    here.add_argument("--unpin", action="store_true", help="give the label back to the model")
+    here.add_argument("--tag", action="append", default=[], help=", ".join(TAGS))
+    here.add_argument("--untag", action="append", default=[], metavar="TAG")
+    structure = edit.add_argument_group("the tree, with --at; the network runs again")
+    one_of = structure.add_mutually_exclusive_group()
+    for kind, summary in _RESHAPING.items():
+        one_of.add_argument(f"--{kind}", dest="reshape", action="store_const", const=kind, help=summary)
+    structure.add_argument("--to", nargs=3, type=coordinate, metavar=xyz, help="where a bridge ends")
+    whole = edit.add_argument_group("the whole case")
+    whole.add_argument("--dominance", type=str.lower, choices=(*DOMINANCES, "auto"))
+    whole.add_argument("--status", type=str.lower, choices=("new", "in-progress", "done", "skipped"))
+    whole.add_argument("--note")
+    whole.add_argument("--discard-unplaced", action="store_true", help="forget corrections that fit nowhere")
+    edit.add_argument("--reader", help="who corrects (default: your login name)")
+    _add_model(edit)

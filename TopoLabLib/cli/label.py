@@ -1,0 +1,113 @@
+"""`topolab label` and `topolab demo`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from tqdm import tqdm
+
+from TopoLabLib.batch import Job, default_workers, run_jobs
+from TopoLabLib.case import Case
+from TopoLabLib.cli import refusal
+from TopoLabLib.errors import InputError
+from TopoLabLib.pipeline import load_scorer
+from TopoLabLib.resources import resource
+from TopoLabLib.review.case_names import absolute, place_masks
+from TopoLabLib.review.doubt import doubtful_segments
+from TopoLabLib.review.pairing import Pair, find_pairs, is_one_image, pair_with_images
+
+DEMO_MASK = "Demo/synthetic_heart.nii.gz"
+
+
+def run_demo(arguments: Namespace) -> int:
+    print("The demo's heart is synthetic: it was made by code from an atlas, and is no patient's.")
+    jobs = _jobs([Pair(resource(DEMO_MASK))], arguments.output, ())
+    status = _run(jobs, arguments, workers=0)
+    if status == 0:
+        print(f"Look at {jobs[0].folder / 'preview.png'}, or drag centerlines.mrk.json into 3D Slicer.")
+    return status
+
+
+def run_label(arguments: Namespace) -> int:
+    if arguments.output.exists() and not arguments.output.is_dir():
+        raise InputError(f"{arguments.output}: it is a file, not a folder for results")
+    pairs, refused = _find_inputs(arguments.masks, arguments.image)
+    for error in refused:
+        print(refusal(error), file=sys.stderr)
+    jobs = _jobs(pairs, arguments.output, arguments.segment)
+    workers = default_workers(len(jobs)) if arguments.workers is None else max(0, arguments.workers)
+    return _run(jobs, arguments, workers) or int(bool(refused))
+
+
+def summary(name: str, case: Case) -> str:
+    graph = case.graph
+    loose = sum(segment.length for segment in case.tree.segments if segment.standing == "loose")
+    facts = [
+        _count(sum(vessel.label is not None for vessel in case.vessels), "vessel"),
+        _count(len(case.tree), "segment"),
+        f"dominance {case.dominance}",
+        f"{len(doubtful_segments(case))} to check",
+        _count(len(graph.bridges), "bridge"),
+        _count(len(graph.cuts), "cut"),
+        f"{loose:.0f} mm not connected" if loose else "",
+        f"{graph.uncovered_mm3:.0f} mm3 without centreline" if graph.uncovered_mm3 >= 1 else "",
+        _count(len(case.edits), "correction"),
+    ]
+    return f"{name}: {', '.join(filter(None, facts))}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number > 1)}" if number else ""
+
+
+def _find_inputs(inputs: Sequence[Path], image: Path | None) -> tuple[list[Pair], list[InputError]]:
+    pairs, refused = list[Pair](), list[InputError]()
+    for path in inputs:
+        try:
+            pairs += (
+                [Pair(pair.mask, pair.image) for pair in find_pairs(path)] if path.is_dir() else [Pair(path)]
+            )
+        except InputError as error:
+            refused.append(error)
+    if image is None:
+        return pairs, refused
+    if not is_one_image(image):
+        pairs = pair_with_images([pair.mask for pair in pairs], image)
+        refused += [InputError(f"{pair.mask}: {pair.problem}") for pair in pairs if pair.problem]
+        return [pair for pair in pairs if pair.image], refused
+    if len(pairs) > 1:
+        raise InputError(f"{image}: one CT is for one mask; for several, give a folder of CTs")
+    return [Pair(pair.mask, image) for pair in pairs], refused
+
+
+def _jobs(pairs: Sequence[Pair], output: Path, segments: Sequence[str]) -> list[Job]:
+    images = {absolute(pair.mask): pair.image for pair in pairs}
+    return [
+        Job(
+            placed.mask,
+            output / placed.name,
+            tuple(segments) or (placed.header.source.segments if placed.header else ()),
+            placed.patient,
+            images[placed.mask],
+        )
+        for placed in place_masks(list(images), output)
+    ]
+
+
+def _run(jobs: Sequence[Job], arguments: Namespace, workers: int) -> int:
+    status = 0
+    outcomes = run_jobs(jobs, partial(load_scorer, arguments.model, arguments.device), workers)
+    # disable=None shows the bar on a terminal only.
+    for job, outcome in tqdm(
+        outcomes, total=len(jobs), unit="case", leave=False, disable=len(jobs) < 2 or None
+    ):
+        if isinstance(outcome, InputError):
+            tqdm.write(refusal(outcome), file=sys.stderr)
+            status = 1
+            continue
+        tqdm.write(summary(job.folder.name, outcome))
+        for warning in outcome.warnings:
+            tqdm.write(f"{job.folder.name}: warning: {warning}", file=sys.stderr)
+    return status

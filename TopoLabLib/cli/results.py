@@ -1,0 +1,85 @@
+"""`topolab export`, `topolab compare` and `topolab cases`."""
+
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from TopoLabLib.cli import refusal
+from TopoLabLib.edits import format_point
+from TopoLabLib.errors import InputError
+from TopoLabLib.exporting import export
+from TopoLabLib.formats.fields import naming_file
+from TopoLabLib.report.compare import Agreement, compare, readings_in
+from TopoLabLib.review.case_folder import CaseFolder
+from TopoLabLib.review.worklist import Worklist
+
+
+def run_export(arguments: Namespace) -> int:
+    if isinstance(arguments.mask, Path) and len(arguments.cases) > 1:
+        raise InputError("one mask is for one case; --mask by itself uses each case's own")
+    status = 0
+    for path in arguments.cases:
+        try:
+            _export_case(CaseFolder(path), arguments)
+        except InputError as error:
+            print(refusal(error), file=sys.stderr)
+            status = 1
+    return status
+
+
+def _export_case(folder: CaseFolder, arguments: Namespace) -> None:
+    case, mask = folder.load(), arguments.mask
+    if mask is True or (mask is None and arguments.by):
+        mask = case.source.mask
+        if not mask:
+            raise InputError(f"{folder.file}: it does not record its mask; give --mask MASK")
+    if arguments.segment:
+        case = replace(case, source=replace(case.source, segments=tuple(arguments.segment)))
+    written = export(case, folder.path, mask, arguments.by or "class")
+    print(f"{folder.name}: wrote {', '.join(path.name for path in written)}")
+
+
+def run_compare(arguments: Namespace) -> int:
+    firsts, seconds = readings_in(arguments.first), readings_in(arguments.second)
+    if firsts is None and seconds is None:
+        _print_agreement("", compare(arguments.first, arguments.second))
+        return 0
+    if firsts is None or seconds is None:
+        raise InputError("compare two cases, or two folders of cases, not one of each")
+    if firsts.keys().isdisjoint(seconds):
+        raise InputError(f"{arguments.first} and {arguments.second} have no case in common")
+    agreements, status = [], 0
+    for name in sorted(firsts | seconds):
+        if name not in firsts or name not in seconds:
+            print(f"{name}: only in {arguments.first if name in firsts else arguments.second}")
+            continue
+        try:
+            with naming_file(firsts[name]):
+                agreements.append(compare(firsts[name], seconds[name]))
+            _print_agreement(f"{name}: ", agreements[-1])
+        except InputError as error:
+            print(refusal(error), file=sys.stderr)
+            status = 1
+    if agreements:
+        _print_agreement(f"all {len(agreements)} compared: ", sum(agreements, Agreement()))
+    return status
+
+
+def _print_agreement(prefix: str, agreement: Agreement) -> None:
+    unmatched = f"; {agreement.unmatched_mm:.0f} mm lie in one tree only" * (agreement.unmatched_mm >= 1)
+    print(
+        f"{prefix}kappa {agreement.kappa:.3f}, "
+        f"the same class on {agreement.share:.1%} of {agreement.matched_mm:.0f} mm{unmatched}"
+    )
+    for item in agreement.differences:
+        print(f"  {item.first} in A, {item.second} in B: {item.length:.1f} mm at {format_point(item.at)}")
+
+
+def run_cases(arguments: Namespace) -> int:
+    worklist = Worklist(arguments.masks, arguments.output, arguments.image)
+    for row in worklist.rows():
+        remarks = (f"{row['edits']} edits" if row["edits"] else "", row["note"], row["problem"])
+        print(f"{row['case']}: " + ", ".join(str(text) for text in (row["status"], *remarks) if text))
+    print(f"Wrote {worklist.write_table()}")
+    return 0

@@ -1,0 +1,45 @@
+"""Writes a case's annotation for other programs."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from TopoLabLib.case import Case
+from TopoLabLib.errors import InputError
+from TopoLabLib.formats.atomic import write_files
+from TopoLabLib.formats.fields import naming_file
+from TopoLabLib.formats.label_files import nifti_bytes, seg_nrrd_bytes
+from TopoLabLib.formats.label_maps import label_map
+from TopoLabLib.formats.tables import csv_bytes, vessel_rows
+from TopoLabLib.formats.volumes import read_mask
+from TopoLabLib.review.case_folder import CaseFolder, view_files
+from TopoLabLib.volume import Mask
+
+
+def export(
+    case: Case, folder: Path | str, mask: Mask | Path | str | None = None, by: Sequence[str] | str = "class"
+) -> list[Path]:
+    """Write the markups, the preview, the polydata, the table and, given the mask, its label maps.
+
+    tree.json is added if the folder has none. To save over one, use `CaseFolder`.
+    """
+    from TopoLabLib.formats.polydata import polydata_bytes  # vtk is slow to load
+
+    target = CaseFolder(folder)
+    files = view_files(case, target.name)
+    files["centerlines.vtp"] = polydata_bytes(case)
+    files["vessels.csv"] = csv_bytes(vessel_rows(case, target.name))
+    if mask is not None:
+        voxels = mask if isinstance(mask, Mask) else read_mask(mask, case.source.segments)
+        for grouping in [by] if isinstance(by, str) else by:
+            with naming_file(target.file if isinstance(mask, Mask) else Path(mask)):
+                labels = label_map(case, voxels, grouping)
+            stem = "labels" if grouping == "class" else f"labels-{grouping}"
+            files |= {f"{stem}.nii.gz": nifti_bytes(labels), f"{stem}.seg.nrrd": seg_nrrd_bytes(labels)}
+    written = [target.path / name for name in files]
+    inputs = [Path(path) for path in (mask, case.source.mask) if path and not isinstance(path, Mask)]
+    if clash := {path.resolve() for path in inputs} & {path.resolve() for path in written}:
+        raise InputError(f"{clash.pop()}: the export would overwrite this mask")
+    if not target.exists():
+        target.save(case, views=False)
+    write_files(target.path, files)
+    return written

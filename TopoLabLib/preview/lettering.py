@@ -1,0 +1,41 @@
+"""Text on the preview, and room for each vessel's name."""
+
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+Color = tuple[int, int, int]
+GAP = 4  # pixels between a vessel and its name
+_DIRECTIONS = [np.array([np.cos(angle), np.sin(angle)]) for angle in np.arange(8) * np.pi / 4]
+
+
+@lru_cache(maxsize=256)
+def lettering(text: str, size: int) -> Image.Image:
+    """A text's coverage of its box. Kept, because the same names come up in every case."""
+    font = ImageFont.load_default(size)
+    text = "".join(character if character.isprintable() else "?" for character in text)
+    ink = Image.new("L", (int(font.getlength(text)) + 2, round(size * 1.25)))
+    ImageDraw.Draw(ink).text((0, 0), text, fill=255, font=font)
+    return ink
+
+
+def write(picture: Image.Image, x: float, y: float, text: str, size: int, color: Color) -> int:
+    """Write with the top left corner here, and return the width."""
+    ink = lettering(text, size)
+    picture.paste(color, (round(x), round(y)), ink)
+    return ink.width
+
+
+def find_room(taken: np.ndarray, spots: np.ndarray, width: int, height: int) -> tuple[int, int] | None:
+    """The corner of a free box beside the first (x, y, radius) spot that has one, which is then taken."""
+    half = np.array([width, height]) / 2
+    for x, y, radius in spots:
+        for direction in _DIRECTIONS:
+            to_edge = 1 / np.abs(direction / half).max()
+            left, top = np.rint((x, y) + direction * (radius + GAP + to_edge) - half).astype(int).tolist()
+            box = taken[max(top, 0) : top + height, max(left, 0) : left + width]
+            if box.shape == (height, width) and not box.any():
+                taken[max(top - 2, 0) : top + height + 2, max(left - 4, 0) : left + width + 4] = True
+                return left, top
+    return None

@@ -1,0 +1,62 @@
+"""Every call that only the desktop application has, apart from the base classes in the entry file.
+
+The tests run these lines against a stand-in. docs/slicer-development.md lists the source they rely on.
+"""
+
+import importlib.util
+import shutil
+from pathlib import Path
+from typing import Any
+
+import slicer
+
+from TopoLabLib.errors import InputError
+
+
+def scene() -> Any:
+    return slicer.mrmlScene
+
+
+def python_executable() -> str:
+    if executable := shutil.which("PythonSlicer"):
+        return executable
+    raise InputError("Slicer's PythonSlicer program was not found. Start Slicer from its own launcher.")
+
+
+def process_events() -> None:
+    slicer.app.processEvents()
+
+
+def setting(name: str) -> str:
+    return str(slicer.app.userSettings().value(f"TopoLab/{name}", ""))
+
+
+def save_setting(name: str, value: str) -> None:
+    slicer.app.userSettings().setValue(f"TopoLab/{name}", value)
+
+
+def confirm(question: str) -> bool:
+    return bool(slicer.util.confirmOkCancelDisplay(question, "TopoLab"))
+
+
+def pip_install(requirements: list[str], constraints: Path) -> None:
+    """Raises CalledProcessError if pip fails."""
+    importlib.import_module("slicer.packaging").pip_install(
+        requirements, constraints=constraints, requester="TopoLab"
+    )
+
+
+def has_pytorch_extension() -> bool:
+    return importlib.util.find_spec("PyTorchUtils") is not None
+
+
+def install_torch(version: str) -> None:
+    """The extension picks the build that suits the graphics card. Raises CalledProcessError if pip fails."""
+    import PyTorchUtils
+
+    with slicer.util.WaitCursor():
+        PyTorchUtils.PyTorchUtilsLogic().installTorch(askConfirmation=False, torchVersionRequirement=version)
+
+
+def module_widget() -> Any:
+    return slicer.util.getModuleWidget("TopoLab")

@@ -1,0 +1,93 @@
+"""The user's corrections, applied at the selected place, and the words for what they changed."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from TopoLabLib.review.session import Change
+from TopoLabLib.scoring import Scoring
+from TopoLabLib.worker.jobs import Score
+from TopoLabSlicerLib.open_case import OpenCase
+from TopoLabSlicerLib.selection import Selection
+from TopoLabSlicerLib.wording import changes_summary
+from TopoLabSlicerLib.workspace import Workspace
+
+
+class Corrections:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def label(self, label: str) -> None:
+        self._at_selection(self._opened.session.label, label)
+
+    def name(self, name: str) -> None:
+        self._at_selection(self._opened.session.name, name)
+
+    def tag(self, tag: str, on: bool) -> None:
+        self._at_selection(self._opened.session.tag, tag, on)
+
+    def continue_trunk(self) -> None:
+        self._at_selection(self._opened.session.continue_trunk)
+
+    def unpin(self) -> None:
+        self._tell(self._opened.session.unpin(self._opened.selected.segment))
+
+    def set_dominance(self, dominance: str | None) -> None:
+        self._tell(self._opened.session.set_dominance(dominance))
+
+    def discard_lost(self) -> None:
+        self._tell(self._opened.session.discard_unplaced())
+
+    def undo(self) -> None:
+        self._tell(self._opened.session.undo())
+
+    def redo(self) -> None:
+        self._tell(self._opened.session.redo())
+
+    def confirm(self) -> None:
+        self._at_selection(self._opened.session.confirm)
+        self.next_doubtful()
+
+    def next_doubtful(self) -> None:
+        opened = self._opened
+        if (segment := opened.session.next_doubtful()) is None:
+            self._workspace.status.tell("No doubtful place is left.")
+        else:
+            opened.select(Selection.at(opened.case, segment))
+            opened.turn_to_selection()
+
+    def reshape(self, kind: str, to: np.ndarray | None = None) -> None:
+        """An edit of the tree, which the worker must score before it counts."""
+        opened, tasks = self._opened, self._workspace.tasks
+        proposal = opened.session.propose(kind, opened.selected.segment, opened.selected.point, to)
+
+        def commit(scoring: Scoring) -> None:
+            before = opened.case.scoring.model
+            self._tell(opened.session.commit(proposal, scoring))
+            if scoring.model != before:
+                self._workspace.status.message += (
+                    f" The checkpoint under Advanced, {scoring.model['name']}, is not the one that "
+                    "labelled this case before. Undo brings the earlier labels back."
+                )
+
+        ct = self._workspace.inputs.ct
+        tasks.run_network(
+            "Mending the tree", ct, lambda image: Score(tasks.model, proposal.tree, image), commit
+        )
+
+    def bridge_to_next_click(self) -> None:
+        self._workspace.status.tell(
+            f"Click the place from which {self._opened.selected.vessel.unique_name} should hang.",
+            on_click=lambda end: self.reshape("bridge", end.point),
+        )
+
+    @property
+    def _opened(self) -> OpenCase:
+        return self._workspace.current
+
+    def _at_selection(self, action: Callable[..., list[Change]], *arguments: object) -> None:
+        selection = self._opened.selected
+        self._tell(action(selection.segment, *arguments, near=selection.point))
+
+    def _tell(self, changes: list[Change]) -> None:
+        self._workspace.status.tell(changes_summary(changes))

@@ -1,0 +1,103 @@
+"""The case on show: its review session, kept in step with the scene's copy of it and with the views."""
+
+import numpy as np
+
+from TopoLabLib.case import Case
+from TopoLabLib.errors import InputError
+from TopoLabLib.naming import join_path
+from TopoLabLib.review.session import Session
+from TopoLabSlicerLib.scene import views
+from TopoLabSlicerLib.scene.clicks import CurveWatcher
+from TopoLabSlicerLib.scene.drawing import Drawing
+from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabSlicerLib.scene.picture import picture_of
+from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.selection import Selection
+
+
+class OpenCase:
+    def __init__(self, result: Result, session: Session, watcher: CurveWatcher) -> None:
+        self.result = result
+        self.session = session
+        self._save, session.on_change = session.on_change, self._on_change  # a worklist's session saves
+        self._unsaved = False
+        self.selection: Selection | None = None
+        self.by_scct = False
+        self.drawing = Drawing(result)
+        self._scene = result.node.GetScene()
+        self._watcher = watcher
+        result.store_case(session.case)
+        self.redraw()
+        self.drawing.show_legend()
+
+    @property
+    def case(self) -> Case:
+        return self.session.case
+
+    @property
+    def selected(self) -> Selection:
+        if self.selection is None:
+            raise InputError("Click a curve or a row of the table first.")
+        return self.selection
+
+    def select(self, selection: Selection | None) -> None:
+        self.selection = selection
+        self._highlight()
+        if selection is not None:
+            views.centre_slices(self._scene, selection.point)
+
+    def show_scct(self, on: bool) -> None:
+        self.by_scct = on
+        self.redraw()
+
+    def look_from(self, angle: str) -> None:
+        views.look_from(self._scene, angle, self._arteries())
+
+    def bring_into_view(self) -> None:
+        views.hide_box(self._scene)
+        self.look_from("AP cranial")
+        views.centre_slices(self._scene, self.case.tree.segments[self.case.tree.attached[0]].points[0])
+
+    def turn_to_selection(self) -> None:
+        views.turn_to(self._scene, self.selected.point, self._arteries())
+
+    def add_reformat_curve(self) -> Node:
+        selection = self.selected
+        points, radii = join_path(self.case.tree, selection.from_ostium)
+        name = f"{selection.vessel.unique_name} from the ostium"
+        return self.drawing.draw_reformat_curve(name, points, radii, self.case.color(selection.segment))
+
+    def redraw(self) -> None:
+        self._watcher.stop()
+        self.drawing.draw(picture_of(self.case, self.by_scct))
+        self._watcher.watch(self.drawing)
+        self._highlight()
+
+    def save(self) -> None:
+        """Done after each action. There is something left to do only if that failed."""
+        if self._unsaved and self._save is not None:
+            self._save(self.case)
+        self._unsaved = False
+
+    def close(self) -> None:
+        """The curves stay in the scene."""
+        self._watcher.stop()
+        self.session.on_change = None
+
+    def _on_change(self, case: Case) -> None:
+        self.result.store_case(case)
+        self._unsaved = True
+        try:
+            self.save()
+        finally:
+            self.selection = self.selection and self.selection.carried_to(case)
+            self.redraw()
+
+    def _highlight(self) -> None:
+        if (selection := self.selection) is None:
+            self.drawing.highlight()
+        else:
+            self.drawing.highlight(selection.vessel.segments, selection.segment, selection.point)
+
+    def _arteries(self) -> np.ndarray:
+        return np.concatenate([segment.points for segment in self.case.tree.segments])

@@ -1,0 +1,131 @@
+"""Brings the nodes of one result in line with a picture. Nodes that are there are used again."""
+
+from collections.abc import Callable, Collection
+from contextlib import nullcontext
+from functools import partial
+
+import numpy as np
+
+from TopoLabSlicerLib.scene import curves, overlays
+from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node
+from TopoLabSlicerLib.scene.picture import Caption, Picture, Stroke
+from TopoLabSlicerLib.scene.result import Result
+
+CURVE_MM, VESSEL_MM, SEGMENT_MM = 1.0, 1.7, 2.4  # the width of a curve, and of those that are selected
+FOLDER_ATTRIBUTE = "TopoLab.Folder"
+OVERLAYS: dict[str, Callable[[Node], Node]] = {
+    "names": partial(overlays.add_captions, name="Vessel names", glyph_mm=0.1, text_scale=3.2),
+    "marks": partial(overlays.add_captions, name="Ostia and cuts", glyph_mm=3.0, text_scale=2.2),
+    "cursor": partial(overlays.add_captions, name="Position", glyph_mm=3.6, text_scale=0, color="#000000"),
+    "bridges": partial(overlays.add_model, name="Bridges"),
+    "legend": partial(overlays.add_model, name="Legend"),
+    "colors": partial(overlays.add_color_table, name="TopoLab legend"),
+}
+
+
+class Drawing:
+    def __init__(self, result: Result) -> None:
+        self._result = result
+        self._node = result.node
+        self._scene = result.node.GetScene()
+        self._hierarchy = self._scene.GetSubjectHierarchyNode()
+        self.strokes: list[Stroke] = []
+        self.curves: list[Node] = []
+
+    def draw(self, picture: Picture) -> None:
+        present = references(self._node, "curve")
+        # A batch makes the app rebuild all its node lists, which a change of labels does not need.
+        with batch(self._scene) if len(present) != len(picture.strokes) else nullcontext():
+            self.strokes = picture.strokes
+            self._draw_curves(present)
+            overlays.set_captions(self._overlay("names"), picture.names)
+            overlays.set_captions(self._overlay("marks"), picture.marks)
+            overlays.set_bridges(self._overlay("bridges"), picture.bridges)
+            overlays.set_legend(self._overlay("legend"), self._overlay("colors"), picture.legend)
+            self.highlight()
+            self._nest()
+
+    def highlight(
+        self, vessel: Collection[int] = (), segment: int | None = None, point: np.ndarray | None = None
+    ) -> None:
+        for stroke, curve in zip(self.strokes, self.curves):
+            width = VESSEL_MM if stroke.segment in vessel else CURVE_MM
+            curves.set_look(curve, stroke.color, SEGMENT_MM if stroke.segment == segment else width)
+        overlays.set_captions(self._overlay("cursor"), [] if point is None else [Caption("", point)])
+
+    def show_legend(self) -> None:
+        """Legends share one place in the view, so only one result's is shown."""
+        for result in Result.all_in(self._scene):
+            if (legend := result.node.GetNodeReference("legend")) is not None:
+                overlays.show_legend(legend, result.node is self._node)
+
+    def draw_reformat_curve(self, name: str, points: np.ndarray, radii: np.ndarray, color: str) -> Node:
+        """An ordinary curve that the user may edit, in place of the last one of that name."""
+        for old in references(self._node, "reformat"):
+            if old.GetName() == name:
+                remove_node(old)
+        curve = curves.add_free_curve(self._scene, name, points, radii)
+        curves.set_look(curve, color, CURVE_MM / 2)
+        self._node.AddNodeReferenceID("reformat", curve.GetID())
+        self._hierarchy.CreateItem(self._folder(), curve)
+        return curve
+
+    def remove(self) -> None:
+        """The result and all that shows it."""
+        folder = self._folder()
+        roles = ("curve", "reformat", *OVERLAYS)
+        for node in [node for role in roles for node in references(self._node, role)][::-1]:
+            remove_node(node)
+        self._hierarchy.RemoveItem(folder, False, False)
+        remove_node(self._node)
+
+    def _draw_curves(self, present: list[Node]) -> None:
+        for surplus in present[len(self.strokes) :]:
+            remove_node(surplus)
+        self.curves = present[: len(self.strokes)]
+        for stroke, curve in zip(self.strokes, self.curves):
+            curve.SetName(stroke.name)
+            curves.set_course(curve, stroke.points, stroke.radii)
+        for stroke in self.strokes[len(present) :]:
+            self.curves.append(curves.add_curve(self._scene, stroke.name, stroke.points, stroke.radii))
+        if self.curves != present:
+            with modifying(self._node):
+                self._node.RemoveNodeReferenceIDs("curve")
+                for curve in self.curves:
+                    self._node.AddNodeReferenceID("curve", curve.GetID())
+
+    def _overlay(self, role: str) -> Node:
+        if (node := self._node.GetNodeReference(role)) is None:
+            node = OVERLAYS[role](self._scene)
+            self._node.SetNodeReferenceID(role, node.GetID())
+        return node
+
+    def _nest(self) -> None:
+        hierarchy, folder = self._hierarchy, self._folder()
+        items = [hierarchy.GetItemByDataNode(c) or hierarchy.CreateItem(folder, c) for c in self.curves]
+        parents = [folder if stroke.parent is None else items[stroke.parent] for stroke in self.strokes]
+        moves = [
+            (item, parent) for item, parent in zip(items, parents) if hierarchy.GetItemParent(item) != parent
+        ]
+        # By way of the folder, so that no curve comes to hang from its own branch.
+        for item, _ in moves:
+            hierarchy.SetItemParent(item, folder)
+        for item, parent in moves:
+            hierarchy.SetItemParent(item, parent)
+        for node in map(self._overlay, OVERLAYS):
+            if node.IsA("vtkMRMLDisplayableNode"):
+                hierarchy.CreateItem(folder, node)
+
+    def _folder(self) -> int:
+        """Item ids change when a scene is loaded, so the folder is found by what it holds."""
+        hierarchy = self._hierarchy
+        for role in (*OVERLAYS, "curve"):
+            for node in references(self._node, role):
+                parent = (item := hierarchy.GetItemByDataNode(node)) and hierarchy.GetItemParent(item)
+                if parent and hierarchy.GetItemAttribute(parent, FOLDER_ATTRIBUTE):
+                    return int(parent)
+        source = self._result.source
+        name = f"{source.GetName()} arteries" if source else "Arteries"
+        folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name)
+        hierarchy.SetItemAttribute(folder, FOLDER_ATTRIBUTE, "1")
+        return int(folder)

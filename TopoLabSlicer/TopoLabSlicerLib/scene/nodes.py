@@ -1,0 +1,62 @@
+"""Small conversions between numpy in LPS and MRML in RAS, and the removal of nodes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk
+
+Node = Any  # MRML's classes have no type stubs
+
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # its own inverse
+LABELMAP = "Binary labelmap"
+
+
+def to_ras(points: np.ndarray) -> np.ndarray:
+    return points @ LPS_TO_RAS[:3, :3]
+
+
+def vtk_points(lps: np.ndarray) -> Any:
+    points = vtk.vtkPoints()
+    points.SetData(numpy_to_vtk(to_ras(np.reshape(lps, (-1, 3))), deep=True))
+    return points
+
+
+def nodes_of_class(scene: Node, class_name: str) -> list[Node]:
+    count = scene.GetNumberOfNodesByClass(class_name)
+    return [scene.GetNthNodeByClass(index, class_name) for index in range(count)]
+
+
+def references(node: Node, role: str) -> list[Node]:
+    found = (node.GetNthNodeReference(role, i) for i in range(node.GetNumberOfNodeReferences(role)))
+    return [other for other in found if other is not None]
+
+
+def remove_node(node: Node | None) -> None:
+    """Remove a node with its display and storage nodes, which the scene would otherwise keep."""
+    if node is not None and (scene := node.GetScene()) is not None:
+        for part in (node, *references(node, "display"), *references(node, "storage")):
+            if part.GetScene() is not None:
+                scene.RemoveNode(part)
+
+
+@contextmanager
+def modifying(node: Node) -> Iterator[None]:
+    """Observers hear of all changes to the node at once."""
+    before = node.StartModify()
+    try:
+        yield
+    finally:
+        node.EndModify(before)
+
+
+@contextmanager
+def batch(scene: Node) -> Iterator[None]:
+    """Views and node lists are updated once, at the end."""
+    scene.StartState(scene.BatchProcessState)
+    try:
+        yield
+    finally:
+        scene.EndState(scene.BatchProcessState)

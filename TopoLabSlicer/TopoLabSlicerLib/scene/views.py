@@ -1,0 +1,88 @@
+"""Points the slice views and the 3D camera at the arteries."""
+
+import numpy as np
+
+from TopoLabSlicerLib.scene.nodes import Node, nodes_of_class, to_ras
+
+CTA_WINDOW, CTA_LEVEL = 800, 250
+SEE_THROUGH = 0.2
+MAX_TILT = np.radians(60)
+
+# Degrees towards the patient's left (LAO) and towards the head (cranial), as a C-arm is set.
+ANGLES = {
+    "AP": (0, 0),
+    "RAO": (-30, 0),
+    "LAO": (45, 0),
+    "RAO caudal": (-30, -25),
+    "RAO cranial": (-30, 30),
+    "AP cranial": (0, 35),
+    "LAO cranial": (45, 25),
+    "LAO caudal": (45, -30),
+}
+
+
+def describe_angle(name: str) -> str:
+    left, up = ANGLES[name]
+    sideways = f"{'LAO' if left > 0 else 'RAO'} {abs(left)}°" if left else "From the front"
+    return sideways + (f", {'cranial' if up > 0 else 'caudal'} {abs(up)}°" if up else "")
+
+
+def look_from(scene: Node, angle: str, points: np.ndarray) -> None:
+    """See the points from the detector's side."""
+    left, up = np.radians(ANGLES[angle])
+    _aim_camera(scene, left, up, points)
+
+
+def turn_to(scene: Node, point: np.ndarray, points: np.ndarray) -> None:
+    """See the heart from the side on which the point lies, so that nothing is in front of it."""
+    left, back, up = point - (points.min(axis=0) + points.max(axis=0)) / 2
+    tilt = np.clip(np.arctan2(up, np.hypot(left, back)), -MAX_TILT, MAX_TILT)
+    _aim_camera(scene, np.arctan2(left, -back), tilt, points)
+
+
+def _aim_camera(scene: Node, left: float, up: float, points: np.ndarray) -> None:
+    """The points fill the view, with the head up."""
+    towards_viewer = to_ras(np.array([np.sin(left) * np.cos(up), -np.cos(left) * np.cos(up), np.sin(up)]))
+    ras = to_ras(points)
+    centre = (ras.min(axis=0) + ras.max(axis=0)) / 2
+    radius = max(float(np.linalg.norm(ras - centre, axis=1).max()), 10.0)
+    for node in nodes_of_class(scene, "vtkMRMLCameraNode"):
+        camera = node.GetCamera()
+        camera.SetFocalPoint(*centre)
+        camera.SetPosition(
+            *(centre + towards_viewer * radius / np.sin(np.radians(camera.GetViewAngle() / 2)))
+        )
+        camera.SetViewUp(0, 0, 1)
+        camera.OrthogonalizeViewUp()
+        camera.SetParallelScale(radius)
+        node.ResetClippingRange()
+
+
+def hide_box(scene: Node) -> None:
+    """Slicer's box and its letters would run through the tree."""
+    for view in nodes_of_class(scene, "vtkMRMLViewNode"):
+        view.SetBoxVisible(False)
+        view.SetAxisLabelsVisible(False)
+
+
+def centre_slices(scene: Node, point: np.ndarray) -> None:
+    for node in nodes_of_class(scene, "vtkMRMLSliceNode"):
+        node.JumpSliceByCentering(*to_ras(point))
+
+
+def show_ct(scene: Node, ct: Node | None) -> None:
+    """None clears the background, where another patient's CT might be left."""
+    if ct is not None:
+        ct.CreateDefaultDisplayNodes()
+        ct.GetDisplayNode().SetAutoWindowLevel(False)
+        ct.GetDisplayNode().SetWindowLevel(CTA_WINDOW, CTA_LEVEL)
+    for view in nodes_of_class(scene, "vtkMRMLSliceCompositeNode"):
+        view.SetBackgroundVolumeID(ct and ct.GetID())
+
+
+def make_see_through(source: Node) -> None:
+    """An opaque surface would hide the curves and take their clicks, and a filled outline the lumen."""
+    display = source.GetDisplayNode()
+    if display is not None and source.IsA("vtkMRMLSegmentationNode"):
+        display.SetOpacity3D(min(display.GetOpacity3D(), SEE_THROUGH))
+        display.SetOpacity2DFill(min(display.GetOpacity2DFill(), SEE_THROUGH))

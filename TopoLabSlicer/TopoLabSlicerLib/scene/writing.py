@@ -1,0 +1,64 @@
+"""Adds masks and CT images to the scene."""
+
+import numpy as np
+import slicer
+from vtk.util.numpy_support import numpy_to_vtk
+
+from TopoLabLib.formats.label_maps import LabelMap, Region
+from TopoLabLib.formats.markups import rgb
+from TopoLabLib.volume import Image, Mask
+from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node, modifying
+
+ARTERIES = Region(1, "Coronary arteries", "#e6bfb3", "")
+
+
+def labelmap_of(mask: Mask, values: np.ndarray | int = 1, margin: int = 0) -> Node:
+    """The box around the mask's voxels, with their values. Its extent says where it lies in the grid."""
+    low, high = mask.voxels.min(axis=0) - margin, mask.voxels.max(axis=0) + margin
+    box = np.zeros((high - low + 1)[::-1], np.min_scalar_type(np.max(values)))
+    box[tuple((mask.voxels - low).T[::-1])] = values
+    labelmap = slicer.vtkOrientedImageData()
+    labelmap.SetExtent(np.column_stack([low, high]).ravel().tolist())
+    labelmap.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ mask.grid.index_to_lps))
+    labelmap.GetPointData().SetScalars(numpy_to_vtk(box.ravel(), deep=True))
+    return labelmap
+
+
+def add_mask(scene: Node, name: str, mask: Mask) -> Node:
+    return add_segmentation(
+        scene, name, LabelMap(mask.grid, mask.voxels, np.ones(len(mask.voxels), np.uint8), [ARTERIES])
+    )
+
+
+def add_segmentation(scene: Node, name: str, labels: LabelMap) -> Node:
+    """A segmentation on the mask's own grid, with all segments in one layer."""
+    mask = Mask(labels.grid, labels.voxels)
+    labelmap = labelmap_of(mask, labels.values)
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
+    node.CreateDefaultDisplayNodes()
+    converter, segmentation = slicer.vtkSegmentationConverter, node.GetSegmentation()
+    geometry = converter.SerializeImageGeometry(
+        slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ mask.grid.index_to_lps),
+        [bound for size in mask.grid.size for bound in (0, size - 1)],
+    )
+    with modifying(node):
+        segmentation.SetConversionParameter(converter.GetReferenceImageGeometryParameterName(), geometry)
+        for region in labels.regions:
+            segment = slicer.vtkSegment()
+            segment.SetName(region.name)
+            segment.SetColor(*rgb(region.color))
+            segment.SetLabelValue(region.value)
+            segment.AddRepresentation(LABELMAP, labelmap)
+            if region.terminology:
+                segment.SetTerminology(region.terminology)
+            segmentation.AddSegment(segment)
+    return node
+
+
+def add_ct(scene: Node, name: str, image: Image) -> Node:
+    node = slicer.vtkMRMLScalarVolumeNode()
+    node.SetName(name)
+    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ image.grid.index_to_lps))
+    values = image.values
+    slicer.util.updateVolumeFromArray(node, values.astype(np.float32) if values.itemsize > 4 else values)
+    return scene.AddNode(node)

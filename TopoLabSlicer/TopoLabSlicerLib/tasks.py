@@ -1,0 +1,83 @@
+"""Jobs for the worker as the user sees them: with progress, a Cancel, and a message if they fail."""
+
+from collections.abc import Callable
+from typing import Any
+
+from TopoLabLib.errors import InputError
+from TopoLabLib.volume import Image
+from TopoLabLib.worker.jobs import Job, ModelChoice, NeedsImage
+from TopoLabSlicerLib import app, installer
+from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabSlicerLib.scene.reading import image_from_node
+from TopoLabSlicerLib.status import Status
+from TopoLabSlicerLib.worker_client import Listener, WorkerClient
+
+
+class Tasks:
+    def __init__(self, status: Status) -> None:
+        self.worker = WorkerClient()
+        self.model = ModelChoice(app.setting("checkpoint"), app.setting("device"))
+        self._status = status
+
+    def choose_model(self, model: ModelChoice) -> None:
+        self.model = model
+        app.save_setting("checkpoint", model.checkpoint)
+        app.save_setting("device", model.device)
+
+    def run(
+        self,
+        title: str,
+        job: Job,
+        done: Callable[[Any], None],
+        failed: Callable[[str], None] | None = None,
+    ) -> None:
+        """`failed` is told in place of the user if the job fails and the worker lives on."""
+        status = self._status
+
+        def progress(stage: str) -> None:
+            with status.reporting():
+                status.stage = f"{title}: {stage[:1].lower()}{stage[1:]}"
+
+        def ending(then: Callable[[Any], None]) -> Callable[[Any], None]:
+            def end(value: Any) -> None:
+                with status.reporting():
+                    status.stage = ""
+                    then(value)
+
+            return end
+
+        if starting := not self.worker.running:
+            self._install()
+        listener = Listener(progress, ending(done), ending(failed or status.refuse), ending(status.refuse))
+        self.worker.submit(job, listener)
+        status.stage = f"{title}: starting, which takes a moment the first time" if starting else title
+
+    def run_network(
+        self, title: str, ct: Node | None, job: Callable[[Image | None], Job], done: Callable[[Any], None]
+    ) -> None:
+        """Run a job that scores a tree. It gets the CT if the checkpoint reads one."""
+
+        def go_on(needs_image: bool) -> None:
+            if needs_image and ct is None:
+                raise InputError("This checkpoint reads the CT. Choose the CT, and try again.")
+            self.run(title, job(image_from_node(ct) if needs_image else None), done)
+
+        self.run(title, NeedsImage(self.model), go_on)
+
+    def cancel(self) -> None:
+        if self._status.busy:
+            self.stop()
+            self._status.tell("Cancelled.")
+
+    def stop(self) -> None:
+        self.worker.stop()
+        self._status.stage = ""
+
+    def _install(self) -> None:
+        """Slicer goes on handling clicks during an installation, so the panel is busy meanwhile."""
+        self._status.stage = "Checking the installation"
+        self._status.changed()
+        try:
+            installer.ensure_packages()
+        finally:
+            self._status.stage = ""

@@ -1,0 +1,212 @@
+"""The module's state: the chosen inputs and the open case, kept in step with the scene."""
+
+from collections.abc import Callable
+
+import qt
+import slicer
+
+from TopoLabLib.case import Case
+from TopoLabLib.errors import InputError
+from TopoLabLib.formats.volumes import read_mask
+from TopoLabLib.pipeline import covers
+from TopoLabLib.resources import resource
+from TopoLabLib.review.corrections import default_reader
+from TopoLabLib.review.session import Session
+from TopoLabLib.worker.jobs import Label
+from TopoLabSlicerLib import app
+from TopoLabSlicerLib.inputs import Inputs
+from TopoLabSlicerLib.open_case import OpenCase
+from TopoLabSlicerLib.scene import views
+from TopoLabSlicerLib.scene.clicks import CurveWatcher
+from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabSlicerLib.scene.reading import world_grid
+from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.scene.segments import SEGMENT_EVENTS, mask_nodes
+from TopoLabSlicerLib.scene.writing import add_mask
+from TopoLabSlicerLib.selection import Selection
+from TopoLabSlicerLib.status import Status
+from TopoLabSlicerLib.tasks import Tasks
+from TopoLabSlicerLib.wording import changes_summary
+
+
+class Workspace(slicer.util.VTKObservationMixin):
+    def __init__(self, scene: Node) -> None:
+        super().__init__()
+        self.scene = scene
+        self.status = Status()
+        self.tasks = Tasks(self.status)
+        self.inputs = Inputs()
+        self.opened: OpenCase | None = None
+        self.reader = app.setting("reader") or default_reader()
+        # A worklist gives a session of its own for a case that it saves.
+        self.saving_session: Callable[[Case], Session | None] = lambda case: None
+        self._watcher = CurveWatcher(self._on_click, self._on_bent)
+        self._bent = False
+        # MRML tells of a change while it is still making it, so the answer waits until Qt is idle.
+        self._later = qt.QTimer()
+        self._later.setSingleShot(True)
+        self._later.timeout.connect(self.follow_scene)
+        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
+            self.addObserver(scene, event, self._on_scene_changed)
+        self.addObserver(scene, scene.StartCloseEvent, self._on_scene_closing)
+
+    @property
+    def current(self) -> OpenCase:
+        if self.opened is None:
+            raise InputError("Click Apply first.")
+        return self.opened
+
+    def follow_scene(self) -> None:
+        if self.scene.IsBatchProcessing():
+            return
+        with self.status.reporting():
+            source = self.inputs.source
+            gone = source is not None and source.GetScene() is None
+            if gone or (self.opened is not None and self.opened.result.node.GetScene() is None):
+                self.tasks.cancel()
+                self.choose_source(None)
+            if self.inputs.source is None and (masks := mask_nodes(self.scene)):
+                labelled = [mask for mask in masks if Result.of(mask)]
+                self.choose_source((labelled or masks)[-1])
+            self.inputs.follow_scene()
+            if self._bent and self.opened is not None:
+                self.opened.redraw()
+            self._bent = False
+
+    def choose_source(self, source: Node | None) -> None:
+        if self.opened is not None:
+            self.opened.select(None)
+        self._forget_source()
+        if source is None:
+            return
+        self.inputs = Inputs(source)
+        for event in SEGMENT_EVENTS:
+            self.addObserver(source, event, self._on_segments_changed)
+        self.inputs.follow_scene()
+        if (result := Result.of(source)) is not None:
+            self.opened = OpenCase(result, self._session(result.load_case()), self._watcher)
+
+    def leave_case(self) -> None:
+        """Refuses if corrections could not be saved, unless the user gives them up."""
+        if self.opened is not None:
+            try:
+                self.opened.save()
+            except InputError as error:
+                if not app.confirm(
+                    f"{error}\n\nLeave this case, and lose the corrections that are not saved?"
+                ):
+                    raise
+        self.choose_source(None)
+
+    def switch_to(self, source: Node) -> None:
+        """Choose a segmentation, and have the views show its result with its own CT."""
+        self.leave_case()
+        self.choose_source(source)
+        if self.opened is not None:
+            self.choose_ct(self.inputs.ct)
+            self.opened.bring_into_view()
+
+    def choose_ct(self, ct: Node | None) -> None:
+        self.inputs.choose_ct(ct)
+        views.show_ct(self.scene, ct)
+        if self.opened is not None:
+            self.opened.result.store_inputs(self.opened.result.segments, ct)
+
+    def set_reader(self, reader: str) -> None:
+        self.reader = reader.strip() or default_reader()
+        app.save_setting("reader", reader.strip())
+        if self.opened is not None:
+            self.opened.session.reader = self.reader
+
+    def load_demo(self) -> None:
+        mask = read_mask(resource("Demo/synthetic_heart.nii.gz"))
+        self.leave_case()
+        heart = add_mask(self.scene, self.scene.GenerateUniqueName("Synthetic heart"), mask)
+        heart.CreateClosedSurfaceRepresentation()
+        self.choose_source(heart)
+        self.choose_ct(None)
+        views.look_from(self.scene, "AP cranial", mask.grid.to_lps(mask.voxels))
+        self.status.tell("This heart is synthetic: code drew it from an atlas. Click Apply.")
+
+    def apply(self) -> None:
+        mask, source, model = self.inputs.mask(), self.inputs.source, self.tasks.model
+        result = Result.of(source)
+        # A result that cannot be opened still holds corrections, so it is refused and not replaced.
+        previous = self.opened.case if self.opened else result.load_case() if result else None
+
+        def done(case: Case) -> None:
+            if source is not self.inputs.source or source.GetScene() is None:
+                return
+            if self.opened is None:
+                self.show_session(self._session(case))
+            else:
+                self._show_inputs(self.opened.result)
+                self.status.tell(changes_summary(self.opened.session.apply(case)))
+
+        self.tasks.run_network(
+            "Working", self.inputs.ct, lambda image: Label(model, mask, image, previous), done
+        )
+
+    def show_session(self, session: Session) -> None:
+        """Make its case the result of the chosen segmentation."""
+        result = Result.of(self.inputs.source) or Result.create(self.inputs.source)
+        self.opened = OpenCase(result, session, self._watcher)
+        self._show_inputs(result)
+        self.opened.bring_into_view()
+
+    def warnings(self) -> list[str]:
+        if self.opened is None:
+            return []
+        case, ct = self.opened.case, self.inputs.ct
+        grid = ct and world_grid(ct)
+        if grid and not covers(grid, case.graph):
+            return [
+                f"The CT {ct.GetName()} does not cover these arteries. Is it this patient's?",
+                *case.warnings,
+            ]
+        return case.warnings
+
+    def cleanup(self) -> None:
+        self.tasks.stop()
+        self._forget_source()
+        self.removeObservers()
+        self._later.stop()
+
+    def _session(self, case: Case) -> Session:
+        return self.saving_session(case) or Session(case, self.reader)
+
+    def _show_inputs(self, result: Result) -> None:
+        result.store_inputs(self.inputs.ticked, self.inputs.ct)
+        views.make_see_through(self.inputs.source)
+        if self.inputs.ct is not None:
+            views.show_ct(self.scene, self.inputs.ct)
+
+    def _forget_source(self) -> None:
+        if self.opened is not None:
+            self.opened.close()
+        self.removeObservers(self._on_segments_changed)
+        self.inputs, self.opened, self.status.on_click = Inputs(), None, None
+
+    def _on_click(self, segment: int, index: int) -> None:
+        if self.opened is not None:
+            with self.status.reporting():
+                action = self.status.on_click or self.opened.select
+                self.status.tell("")
+                action(Selection.at(self.opened.case, segment, index))
+
+    def _on_bent(self) -> None:
+        self._bent = True
+        self._later.start(0)
+
+    def _on_scene_changed(self, _scene: Node, _event: str) -> None:
+        self._later.start(0)
+
+    def _on_segments_changed(self, _source: Node, _event: str) -> None:
+        self.inputs.note_new_segments()
+        self._later.start(0)
+
+    def _on_scene_closing(self, _scene: Node, _event: str) -> None:
+        with self.status.reporting():
+            self.tasks.stop()
+            self._forget_source()
+            self.status.tell("")

@@ -23,7 +23,7 @@ from TopoLabLib.volume import Image
 
 STATUSES = ("new", "in progress", "done", "skipped")
 UNLABELLED_COLOR = "#ffffff"
-EXCLUDED_COLOR = "#606060"
+EXCLUDED_COLOR = "#2b2b2b"
 MAX_CLICK_MM = 10.0
 
 

@@ -1,12 +1,14 @@
 """Text on the preview, and room for each vessel's name."""
 
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 Color = tuple[int, int, int]
-GAP = 4  # pixels between a vessel and its name
+NAME_SIZE = 16
+GAPS = (10, 24)  # pixels between a vessel and its name
 _DIRECTIONS = [np.array([np.cos(angle), np.sin(angle)]) for angle in np.arange(8) * np.pi / 4]
 
 
@@ -27,15 +29,17 @@ def write(picture: Image.Image, x: float, y: float, text: str, size: int, color:
     return ink.width
 
 
-def find_room(taken: np.ndarray, spots: np.ndarray, width: int, height: int) -> tuple[int, int] | None:
-    """The corner of a free box beside the first (x, y, radius) spot that has one, which is then taken."""
+def write_beside(picture: Image.Image, taken: np.ndarray, spots: np.ndarray, text: str, color: Color) -> None:
+    """Write by the first (x, y, radius) spot that has room, with a line to it. The room is then taken."""
+    width, height = lettering(text, NAME_SIZE).size
     half = np.array([width, height]) / 2
-    for x, y, radius in spots:
-        for direction in _DIRECTIONS:
-            to_edge = 1 / np.abs(direction / half).max()
-            left, top = np.rint((x, y) + direction * (radius + GAP + to_edge) - half).astype(int).tolist()
-            box = taken[max(top, 0) : top + height, max(left, 0) : left + width]
-            if box.shape == (height, width) and not box.any():
-                taken[max(top - 2, 0) : top + height + 2, max(left - 4, 0) : left + width + 4] = True
-                return left, top
-    return None
+    for gap, (x, y, radius), direction in product(GAPS, spots, _DIRECTIONS):
+        to_edge = 1 / np.abs(direction / half).max()
+        left, top = np.rint((x, y) + direction * (radius + gap + to_edge) - half).astype(int).tolist()
+        box = taken[max(top, 0) : top + height, max(left, 0) : left + width]
+        if box.shape == (height, width) and not box.any():
+            taken[max(top - 2, 0) : top + height + 2, max(left - 5, 0) : left + width + 5] = True
+            line = np.array([x, y]) + np.outer([radius, radius + gap - 1], direction)
+            ImageDraw.Draw(picture).line(line.ravel().tolist(), color)
+            write(picture, left, top, text, NAME_SIZE, color)
+            return

@@ -1,13 +1,15 @@
 """Lays out the views, the names and the legend."""
 
 import io
+import math
 from functools import cache
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw
+from scipy.ndimage import uniform_filter1d
 
 from TopoLabLib.case import Case
-from TopoLabLib.preview.lettering import Color, find_room, lettering, write
+from TopoLabLib.preview.lettering import Color, lettering, write, write_beside
 from TopoLabLib.preview.tubes import Balls, draw_tubes
 
 # Degrees towards the patient's left (LAO) and towards the head (cranial).
@@ -19,7 +21,7 @@ TEXT, FAINT = (232, 235, 242), (150, 158, 176)
 MAX_PIXELS_PER_MM = 8.0
 MIN_RADIUS_PIXELS, MAX_RADIUS_PIXELS = 1.3, 30.0
 DASH_MM = 0.8
-NAME_SIZE = 16
+SMOOTHING_SAMPLES = 15
 
 
 def preview_bytes(case: Case, title: str = "") -> bytes:
@@ -29,8 +31,11 @@ def preview_bytes(case: Case, title: str = "") -> bytes:
 
 
 def draw_preview(case: Case, title: str = "") -> Image.Image:
-    legend = _legend_layout(case)
-    height = HEADER + VIEW_HEIGHT + (legend[-1][1] + 1) * LEGEND_ROW + 44
+    legend = [(c.name, c.title, c.color) for c in case.scheme.classes if c.name in case.labels]
+    legend += {v.name: (v.name, "", case.color(v.path[0])) for v in case.vessels if not v.label}.values()
+    widest = max(lettering(name + title, 14).width for name, title, _ in legend) + 60
+    columns = max(1, (WIDTH - 2 * MARGIN) // widest)
+    height = HEADER + VIEW_HEIGHT + math.ceil(len(legend) / columns) * LEGEND_ROW + 48
     picture = Image.new("RGB", (WIDTH, height), BOTTOM)
     locator = case.structure.locator
     rotations = [_rotation(*angles) for angles in VIEWS.values()]
@@ -42,11 +47,7 @@ def draw_preview(case: Case, title: str = "") -> Image.Image:
         left = (column + 0.5) * VIEW_WIDTH - lettering(name, 14).width / 2
         write(picture, left, HEADER + VIEW_HEIGHT, name, 14, FAINT)
     _draw_header(picture, case, title, scale)
-    draw = ImageDraw.Draw(picture)
-    for x, row, name, color in legend:
-        y = HEADER + VIEW_HEIGHT + 34 + row * LEGEND_ROW
-        draw.rounded_rectangle((x, y + 5, x + 22, y + 13), 4, fill=color)
-        write(picture, x + 30, y, name, 14, TEXT)
+    _draw_legend(picture, legend, columns)
     return picture
 
 
@@ -68,7 +69,7 @@ def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
     locator = case.structure.locator
     centres = locator.points @ rotation.T * scale
     centres += (VIEW_WIDTH / 2, VIEW_HEIGHT / 2, 0) - (centres.min(axis=0) + centres.max(axis=0)) / 2
-    radii = np.clip(locator.radii * scale, MIN_RADIUS_PIXELS, MAX_RADIUS_PIXELS)
+    radii = np.clip(_smoothed_radii(case) * scale, MIN_RADIUS_PIXELS, MAX_RADIUS_PIXELS)
     colors = np.array([_rgb(case.color(segment)) for segment in range(len(case.tree))])[locator.owners]
     # A thick vessel looks as smooth with fewer balls.
     shown = np.arange(len(radii)) % np.maximum(locator.radii // 0.6, 1) == 0
@@ -80,13 +81,17 @@ def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
     shown[0] = True
     canvas = _backdrop().copy()
     balls = Balls(centres[shown], locator.tangents[shown] @ rotation.T, radii[shown], colors[shown])
-    taken = draw_tubes(canvas, balls)
+    front = draw_tubes(canvas, balls)
+    x, y = np.clip(np.rint(centres[:, :2]).astype(int), 0, (VIEW_WIDTH - 1, VIEW_HEIGHT - 1)).T
+    visible = locator.owners[shown][front[y, x]] == locator.owners
     view = Image.fromarray(canvas)
-    _draw_names(view, case, np.column_stack([centres[:, :2], radii]), taken)
+    _draw_names(view, case, np.column_stack([centres[:, :2], radii]), visible, front >= 0)
     return view
 
 
-def _draw_names(view: Image.Image, case: Case, spots: np.ndarray, taken: np.ndarray) -> None:
+def _draw_names(
+    view: Image.Image, case: Case, spots: np.ndarray, visible: np.ndarray, taken: np.ndarray
+) -> None:
     """A trunk's name stands by its middle and a branch's by its tip, or wherever near there is room."""
     owners = case.structure.locator.owners
     named = [vessel for vessel in case.vessels if case.is_main(vessel)]
@@ -99,9 +104,22 @@ def _draw_names(view: Image.Image, case: Case, spots: np.ndarray, taken: np.ndar
         along = np.flatnonzero(np.isin(owners, vessel.path))
         shares = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8, 0) if vessel.label in trunks else (1, 0.85, 0.7, 0.55)
         samples = along[np.rint(np.multiply(shares, len(along) - 1)).astype(int)]
-        if corner := find_room(taken, spots[samples], *lettering(vessel.name, NAME_SIZE).size):
-            red, green, blue = (round(0.62 * c + 0.38 * 255) for c in _rgb(case.color(vessel.path[0])))
-            write(view, *corner, vessel.name, NAME_SIZE, (red, green, blue))
+        write_beside(
+            view, taken, spots[samples[visible[samples]]], vessel.name, _ink(case.color(vessel.path[0]))
+        )
+
+
+def _smoothed_radii(case: Case) -> np.ndarray:
+    """Radii measured on voxels jump from point to point, which would make a tube look beaded."""
+    locator = case.structure.locator
+    parts = np.split(locator.radii, np.flatnonzero(np.diff(locator.owners)) + 1)
+    return np.concatenate([uniform_filter1d(part, SMOOTHING_SAMPLES, mode="nearest") for part in parts])
+
+
+def _ink(color: str) -> Color:
+    """Lighter, to be legible on the dark ground."""
+    red, green, blue = (round(0.6 * channel + 0.4 * 255) for channel in _rgb(color))
+    return red, green, blue
 
 
 def _draw_header(picture: Image.Image, case: Case, title: str, scale: float) -> None:
@@ -114,17 +132,14 @@ def _draw_header(picture: Image.Image, case: Case, title: str, scale: float) -> 
     write(picture, right + 10, 25, "20 mm", 14, FAINT)
 
 
-def _legend_layout(case: Case) -> list[tuple[int, int, str, Color]]:
-    """The classes that occur, in columns: each with its x, row, text and colour."""
-    entries = {f"{c.name}  {c.title}": c.color for c in case.scheme.classes if c.name in case.labels}
-    entries |= {v.name: case.color(v.path[0]) for v in case.vessels if v.label is None}
-    widest = max(lettering(text, 14).width for text in entries) + 50
-    columns = max(1, (WIDTH - 2 * MARGIN) // widest)
-    step = (WIDTH - 2 * MARGIN) // columns
-    return [
-        (MARGIN + index % columns * step, index // columns, text, _rgb(color))
-        for index, (text, color) in enumerate(entries.items())
-    ]
+def _draw_legend(picture: Image.Image, entries: list[tuple[str, str, str]], columns: int) -> None:
+    for index, (name, title, color) in enumerate(entries):
+        row, column = divmod(index, columns)
+        x = MARGIN + column * ((WIDTH - 2 * MARGIN) // columns)
+        y = HEADER + VIEW_HEIGHT + 38 + row * LEGEND_ROW
+        ImageDraw.Draw(picture).rounded_rectangle((x, y + 5, x + 22, y + 13), 4, fill=color)
+        width = write(picture, x + 30, y, name, 14, TEXT)
+        write(picture, x + 37 + width, y, title, 14, FAINT)
 
 
 def _rgb(color: str) -> Color:

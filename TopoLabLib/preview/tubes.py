@@ -8,7 +8,7 @@ from TopoLabLib.polyline import unit
 
 LIGHT = unit(np.array([-0.4, -0.55, 0.75]))  # x right, y down, z towards the viewer
 HIGHLIGHT = unit(LIGHT + np.array([0, 0, 1]))
-FOG = 0.5  # how far the back of the heart fades into the background
+FOG = 0.38  # how far the back of the heart fades into the background
 DEPTH_STEPS = 64  # to a pixel
 
 
@@ -23,7 +23,7 @@ class Balls:
 
 
 def draw_tubes(canvas: np.ndarray, balls: Balls) -> np.ndarray:
-    """Paint on an (height, width, 3) image, and return which of its pixels are covered."""
+    """Paint on an (height, width, 3) image, and return the ball that each pixel shows, or -1."""
     front = _front_balls(balls, *canvas.shape[:2])
     rows, columns = np.nonzero(front >= 0)
     ball = front[rows, columns]
@@ -32,17 +32,26 @@ def draw_tubes(canvas: np.ndarray, balls: Balls) -> np.ndarray:
     distances = np.linalg.norm(offsets, axis=1)
     normals = np.column_stack([offsets, np.sqrt(np.maximum(radii**2 - distances**2, 0))])
     # Without the part along the vessel, the balls shade as one smooth tube.
-    normals = unit(normals - 0.9 * tangents * (normals * tangents).sum(axis=1, keepdims=True))
+    normals -= tangents * (normals * tangents).sum(axis=1, keepdims=True)
+    normals = unit(normals + np.outer(radii, (0, 0, 0.15)))
 
-    lit = 0.5 + 0.65 * np.maximum(normals @ LIGHT, 0)
+    lit = 0.52 + 0.7 * np.maximum(normals @ LIGHT, 0)
     shine = 110 * np.maximum(normals @ HIGHLIGHT, 0) ** 18
     colors = np.minimum(balls.colors[ball] * lit[:, None] + shine[:, None], 255)
     depths = balls.centres[:, 2]
     farness = (depths.max() - centres[:, 2]) / max(np.ptp(depths), 1.0)
     # The soft rim blends with the background also over another vessel, which shows which is in front.
-    opacity = (np.clip(radii - distances + 0.5, 0, 1) * (1 - FOG * farness**1.5))[:, None]
+    coverage = np.clip(radii - distances + 0.5, 0, 1)
+    rim = np.flatnonzero(coverage < 1)
+    outward = np.rint(1.4 * unit(offsets[rim])).astype(int)
+    beside = np.pad(front, 1, constant_values=-1)[
+        rows[rim] + outward[:, 1] + 1, columns[rim] + outward[:, 0] + 1
+    ]
+    same_tube = np.linalg.norm(balls.centres[beside] - centres[rim], axis=1) < 3 * radii[rim] + 3
+    coverage[rim[same_tube & (beside >= 0)]] = 1
+    opacity = (coverage * (1 - FOG * farness**1.5))[:, None]
     canvas[rows, columns] = opacity * colors + (1 - opacity) * canvas[rows, columns]
-    return front >= 0
+    return front
 
 
 def _front_balls(balls: Balls, height: int, width: int) -> np.ndarray:

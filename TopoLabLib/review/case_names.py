@@ -64,13 +64,15 @@ def place_masks(masks: Sequence[Path], output: Path, copies_match: bool = False)
                 if _is_moved(mask, header, copies_match) if by_voxels else _is_same(mask, header):
                     place(mask, name)
 
+    contenders = list(options)
     for level in range(ANCESTORS + 4):
-        counts = Counter(_folded(names[level]) for names in options.values())
-        for mask, names in options.items():
-            name = names[level]
+        counts = Counter(_folded(options[mask][level]) for mask in contenders)
+        for mask in contenders:
+            name = options[mask][level]
             free = name not in headers and _folded(name) not in taken and not (output / name).is_file()
             if mask not in placed and name and free and counts[_folded(name)] == 1:
                 place(mask, name)
+        contenders = [m for m in contenders if m not in placed or placed[m].name != options[m][level]]
     for mask, names in options.items():
         if mask not in placed:
             raise InputError(f"{mask}: {output / names[-1]} holds the result of another file")

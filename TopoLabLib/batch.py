@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
-from functools import cache
-from multiprocessing import get_context
+from functools import cache, partial
+from multiprocessing import get_context, parent_process
 from pathlib import Path
+from threading import Thread
+from typing import TypeVar
 
 from TopoLabLib.case import Case
 from TopoLabLib.errors import InputError
@@ -18,6 +20,7 @@ from TopoLabLib.pipeline import Extraction, Progress, extract, label_extraction
 from TopoLabLib.review.case_folder import CaseFolder
 from TopoLabLib.scores import Scorer
 
+T = TypeVar("T")
 MAX_WORKERS = 4  # more than these outrun the network
 AHEAD = 8  # cases that may wait for the network, so memory is flat
 
@@ -47,7 +50,7 @@ def finish_job(job: Job, extraction: Extraction, model: Scorer) -> Case:
 
 def default_workers(jobs: int) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(MAX_WORKERS, cores - 1, jobs) if jobs > 1 else 0
+    return min(MAX_WORKERS, cores, jobs) if min(cores, jobs) > 1 else 0
 
 
 def run_jobs(
@@ -61,26 +64,41 @@ def run_jobs(
             yield job, outcome
             continue
         model = the_model()
-        try:
-            yield job, finish_job(job, outcome, model)
-        except InputError as error:
-            yield job, error
+        yield job, _attempt(job, partial(finish_job, job, outcome, model))
 
 
 def _try_start(job: Job) -> Extraction | InputError:
+    return _attempt(job, partial(start_job, job))
+
+
+def _attempt(job: Job, step: Callable[[], T]) -> T | InputError:
     try:
-        return start_job(job)
+        return step()
     except InputError as error:
         return error
     except MemoryError:
         return InputError(f"{job.mask}: there is not enough memory for it")
+    except Exception as error:  # noqa: BLE001  One odd mask must not end a run of hundreds.
+        return InputError(f"{job.mask}: TopoLab failed on it, with {error!r}")
+
+
+def _start_worker() -> None:
+    """Leave Ctrl+C to the parent, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    Thread(target=end_with_parent, daemon=True).start()
 
 
 def _extract_in_pool(
     jobs: Sequence[Job], workers: int, meanwhile: Callable[[], object]
 ) -> Iterator[Extraction | InputError]:
-    # Spawned, since a fork is unsafe once torch has threads. Ctrl+C is this process's to handle.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_IGN))
+    # Spawned, since a fork is unsafe once torch has threads.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
     waiting: deque[Future[Extraction | InputError]] = deque()
     done = 0
     try:

@@ -9,6 +9,7 @@ from TopoLabLib.formats.atomic import write_files
 from TopoLabLib.formats.fields import naming_file
 from TopoLabLib.formats.label_files import nifti_bytes, seg_nrrd_bytes
 from TopoLabLib.formats.label_maps import label_map
+from TopoLabLib.formats.labelled_tree import LabelledTree, read_labelled_tree
 from TopoLabLib.formats.tables import csv_bytes, vessel_rows
 from TopoLabLib.formats.volumes import read_mask
 from TopoLabLib.review.case_folder import CaseFolder, view_files
@@ -20,11 +21,13 @@ def export(
 ) -> list[Path]:
     """Write the markups, the preview, the polydata, the table and, given the mask, its label maps.
 
-    tree.json is added if the folder has none. To save over one, use `CaseFolder`.
+    tree.json is added if the folder has none. One that is there must agree; save with `CaseFolder` first.
     """
     from TopoLabLib.formats.polydata import polydata_bytes  # vtk is slow to load
 
     target = CaseFolder(folder)
+    if target.exists() and not _agrees(read_labelled_tree(target.file), case):
+        raise InputError(f"{target.file}: it holds other labels than those to export; save the case first")
     files = view_files(case, target.name)
     files["centerlines.vtp"] = polydata_bytes(case)
     files["vessels.csv"] = csv_bytes(vessel_rows(case, target.name))
@@ -43,3 +46,8 @@ def export(
         target.save(case, views=False)
     write_files(target.path, files)
     return written
+
+
+def _agrees(stored: LabelledTree, case: Case) -> bool:
+    in_file = {(row["id"], label and label.casefold()) for row, label in zip(stored.rows, stored.labels)}
+    return in_file == {(index, label and label.casefold()) for index, label in enumerate(case.labels)}

@@ -25,6 +25,7 @@ class Locator:
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self._places: dict[Edit, int | None] = {}
         points, tangents, radii, along = [], [], [], []
         for segment in tree.segments:
             arc = arc_lengths(segment.points)
@@ -63,7 +64,12 @@ class Locator:
         return as_point(self.points[sample]), as_point(self.tangents[sample])
 
     def place(self, edit: Edit) -> int | None:
-        """The segment that an edit lies on, if any."""
+        """The segment that an edit lies on, if any. Remembered, since each click places all pins again."""
+        if edit not in self._places:
+            self._places[edit] = self._find(edit)
+        return self._places[edit]
+
+    def _find(self, edit: Edit) -> int | None:
         distances = np.linalg.norm(self.points - np.array(edit.at), axis=1)
         near = np.flatnonzero(distances <= REACH_MM)
         if edit.along is not None:

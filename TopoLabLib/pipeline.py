@@ -8,15 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from TopoLabLib.case import Case, Source, build_case
-from TopoLabLib.errors import InputError
+from TopoLabLib.coverage import check_coverage
 from TopoLabLib.formats.fields import naming_file
 from TopoLabLib.formats.volumes import read_grid, read_image, read_mask
 from TopoLabLib.graph import VesselGraph
 from TopoLabLib.scores import Scorer
-from TopoLabLib.volume import Grid, Image, Mask
+from TopoLabLib.volume import Image, Mask
 
 Progress = Callable[[str], None]
-MIN_COVERED = 0.98  # of the centreline; smoothing may push a tip just outside
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,16 +77,11 @@ def label_extraction(
             source, image=previous.source.image, patient=previous.source.patient or source.patient
         )
     if isinstance(image, Path | str):
-        if not covers(read_grid(image), extraction.graph):
-            raise InputError(f"the CT {image} does not cover the mask")
+        check_coverage(read_grid(image), extraction.graph.points, f"the CT {image}")
         source = replace(source, image=str(Path(image).absolute()))
     if not isinstance(image, Image):
         image = read_image(source.image) if model.needs_image and source.image else None
     return build_case(extraction.graph, model, image, source, previous)
-
-
-def covers(grid: Grid, graph: VesselGraph) -> bool:
-    return bool(grid.contains(graph.points).mean() >= MIN_COVERED)
 
 
 def mask_digest(mask: Mask) -> str:

@@ -65,6 +65,13 @@ def test_a_refused_file_gets_one_line_and_the_others_go_on(topolab, tmp_path, wo
     assert listing(tmp_path / "out/heart") == RESULT_FILES
 
 
+def test_an_unforeseen_failure_does_not_end_the_batch(topolab, monkeypatch):
+    monkeypatch.setattr("TopoLabLib.centerline.extract_graph", lambda *_: 1 / 0)
+    shutil.copy("heart.nii.gz", "second.nii.gz")
+    status, _, err = topolab("label", ".", "-o", "out", "--workers", 0)
+    assert status == 1 and err.count("ZeroDivisionError") == 2 and "second.nii.gz" in err
+
+
 def test_a_damaged_checkpoint_gets_one_line_and_leaves_nothing(tmp_path, capsys):
     masks = [str(write_mask(MASK, tmp_path / f"{name}.nrrd")) for name in "ab"]
     (tmp_path / "model.pt").write_bytes(b"no checkpoint")
@@ -106,7 +113,7 @@ def test_corrections_survive_labelling_an_edited_mask_and_a_lost_one_is_reported
     [
         (["--at", 0, 0, 0, "--label", "LIMA"], "the classes are LM, LAD"),
         (["--at", 0, 0, 500, "--label", "LM"], "no vessel lies within"),
-        (["--at", -48, 58, -60, "--label", "LAD"], "negate x and y"),
+        (["--at", "(-48.0,", "58.0,", "-6e1)", "--label", "LAD"], "negate x and y"),
         (["--at", 0, 0, 0, "--label", "LAD", "--tag", "what"], "no tag"),
         (["--label", "LM"], "go together"),
         ([], "say what to change"),

@@ -141,6 +141,11 @@ def test_another_hearts_mask_is_refused_and_nothing_is_written(mask, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_exports_never_disagree_with_the_tree_beside_them(folder):
+    with pytest.raises(InputError, match="save the case first"):
+        export(drawn_case(), folder)
+
+
 def test_the_export_never_overwrites_the_mask(case, mask, tmp_path):
     path = write_mask(mask, tmp_path / "labels.nii.gz")
     with pytest.raises(InputError, match="overwrite"):

@@ -21,12 +21,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     module, function = arguments.run
     try:
         return getattr(import_module(f"{__name__}.{module}"), function)(arguments)
-    except InputError as error:
+    except (InputError, OSError) as error:
         print(refusal(error), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
 
 
-def refusal(error: InputError) -> str:
+def refusal(error: Exception) -> str:
     return "topolab: " + " ".join(str(error).splitlines())

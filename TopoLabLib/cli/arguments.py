@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from pathlib import Path
 
 from TopoLabLib.edits import DOMINANCES, TAGS
@@ -19,7 +20,7 @@ _RESHAPING = {
 
 
 def coordinate(text: str) -> float:
-    value = float(text)
+    value = float(text.strip("(),"))  # as a point is printed, so that it can be pasted
     if not math.isfinite(value):
         raise ValueError(text)
     return value
@@ -87,6 +88,8 @@ def _add_segment(parser: argparse.ArgumentParser) -> None:
 
 def _add_edit(edit: argparse.ArgumentParser) -> None:
     xyz = ("X", "Y", "Z")
+    # argparse would take "-1e-05" and "-23.6," for options.
+    edit._negative_number_matcher = re.compile(r"-\.?\d")
     edit.add_argument("case", type=Path, metavar="DIR/CASE")
     edit.add_argument("--at", nargs=3, type=coordinate, metavar=xyz, help="a point on the vessel, in LPS mm")
     here = edit.add_argument_group("labels, with --at")

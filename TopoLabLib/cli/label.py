@@ -23,7 +23,7 @@ DEMO_MASK = "Demo/synthetic_heart.nii.gz"
 
 def run_demo(arguments: Namespace) -> int:
     print("The demo's heart is synthetic: it was made by code from an atlas, and is no patient's.")
-    jobs = _jobs([Pair(resource(DEMO_MASK))], arguments.output, ())
+    jobs = _jobs([Pair(resource(DEMO_MASK))], arguments.output, (), copies_match=True)
     status = _run(jobs, arguments, workers=0)
     if status == 0:
         print(f"Look at {jobs[0].folder / 'preview.png'}, or drag centerlines.mrk.json into 3D Slicer.")
@@ -82,7 +82,9 @@ def _find_inputs(inputs: Sequence[Path], image: Path | None) -> tuple[list[Pair]
     return [Pair(pair.mask, image) for pair in pairs], refused
 
 
-def _jobs(pairs: Sequence[Pair], output: Path, segments: Sequence[str]) -> list[Job]:
+def _jobs(
+    pairs: Sequence[Pair], output: Path, segments: Sequence[str], copies_match: bool = False
+) -> list[Job]:
     images = {absolute(pair.mask): pair.image for pair in pairs}
     return [
         Job(
@@ -92,7 +94,7 @@ def _jobs(pairs: Sequence[Pair], output: Path, segments: Sequence[str]) -> list[
             placed.patient,
             images[placed.mask],
         )
-        for placed in place_masks(list(images), output)
+        for placed in place_masks(list(images), output, copies_match)
     ]
 
 

@@ -15,15 +15,16 @@ from TopoLabLib.tree import Segment, Tree
 class LabelledTree:
     tree: Tree
     labels: tuple[str | None, ...]
+    rows: tuple[dict[str, Any], ...] = ()  # each segment's fields in the file
 
 
 def read_labelled_tree(path: Path) -> LabelledTree:
     file = tree_file(path)
     with naming_file(file):
-        return _labelled_tree(get_list(parse_tree(read_bytes(file)), "segments", dict))
+        return labelled_tree(get_list(parse_tree(read_bytes(file)), "segments", dict))
 
 
-def _labelled_tree(rows: list[dict[str, Any]]) -> LabelledTree:
+def labelled_tree(rows: list[dict[str, Any]]) -> LabelledTree:
     children: dict[int | None, list[dict[str, Any]]] = {}
     for row in rows:
         children.setdefault(None if row.get("parent") is None else get(row, "parent", int), []).append(row)
@@ -44,4 +45,4 @@ def _labelled_tree(rows: list[dict[str, Any]]) -> LabelledTree:
         raise InputError("its segments do not form a tree")
     if sum(segment.length for segment in segments) > MAX_TOTAL_MM:
         raise InputError("the tree is larger than any heart")
-    return LabelledTree(Tree(tuple(segments)), tuple(labels))
+    return LabelledTree(Tree(tuple(segments)), tuple(labels), tuple(ordered))

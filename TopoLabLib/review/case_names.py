@@ -14,6 +14,7 @@ from TopoLabLib.formats.volumes import VOLUME_EXTENSIONS, read_mask
 from TopoLabLib.pipeline import mask_digest
 
 ANCESTORS = 3
+MAX_NAME_BYTES = 255
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,9 @@ def _possible_names(mask: Path) -> list[str]:
     folders = ([parent.name for parent in mask.parents] + [""] * ANCESTORS)[:ANCESTORS]
     unique = hashlib.sha256(os.fsencode(mask)).hexdigest()[:8]
     name = stem(mask)
-    names = [name, *folders, f"{folders[0]}_{name}", mask.name.replace(".", "_"), f"{name}_{unique}"]
-    return [name.rstrip(". ") for name in names]  # Windows drops these endings, and ".." is no name
+    names = [name, *folders, f"{folders[0]}_{name}", mask.name.replace(".", "_"), f"{name[:50]}_{unique}"]
+    # Windows drops a final dot or space, and ".." is no name.
+    return [name.rstrip(". ") if len(os.fsencode(name)) <= MAX_NAME_BYTES else "" for name in names]
 
 
 def _folded(name: str) -> str:

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from TopoLabLib import pipeline
 from TopoLabLib.batch import Job, finish_job, start_job
 from TopoLabLib.case import Case, Review
+from TopoLabLib.coverage import check_coverage
 from TopoLabLib.errors import InputError
 from TopoLabLib.exporting import export
 from TopoLabLib.formats.atomic import write_atomically
@@ -17,6 +17,7 @@ from TopoLabLib.formats.fields import parse_object, read_bytes
 from TopoLabLib.formats.tables import Row, csv_bytes
 from TopoLabLib.formats.tree_json import Header, read_header
 from TopoLabLib.formats.volumes import read_grid
+from TopoLabLib.pipeline import Progress
 from TopoLabLib.review.case_folder import CaseFolder
 from TopoLabLib.review.case_names import absolute, place_masks
 from TopoLabLib.review.corrections import default_reader
@@ -172,14 +173,14 @@ def image_problem(entry: Entry, case: Case) -> str:
     if entry.image is None:
         return entry.pairing_problem
     try:
-        covered = pipeline.covers(read_grid(entry.image), case.graph)
+        check_coverage(read_grid(entry.image), case.graph.points, f"the CT {entry.image}")
     except InputError as error:
         return str(error)
-    return "" if covered else f"the CT {entry.image} does not cover the mask"
+    return ""
 
 
 def label_entry(
-    entry: Entry, model: Scorer, segments: Sequence[str] = (), progress: pipeline.Progress | None = None
+    entry: Entry, model: Scorer, segments: Sequence[str] = (), progress: Progress | None = None
 ) -> Case:
     """Label a case and save it. A CT that the model does not read cannot stop it; see `image_problem`."""
     folder = CaseFolder(entry.folder)

@@ -6,44 +6,60 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, map_coordinates
 from scipy.spatial import KDTree
 
-from TopoLabLib.centerline.voxels import VoxelSet, groups
+from TopoLabLib.centerline.skeleton import Skeleton
+from TopoLabLib.centerline.voxels import VoxelSet
 
 THICK_MM = 6.0  # as a radius: the left main has 2 to 3 mm, the aortic root 12 to 20
 COARSE_MM = 1.0
 SKIN_MM = 0.8  # goes with the aorta, because the coarse grid blurs its wall
 RIM_MM = 3.5  # a cut edge or a cusp stands out this far from the rounded aorta
-STEM_MM = 4.5
+STEM_MM = 4.5  # that near to a vessel which leads further out, the rim may be its stem
 
 
 @dataclass(frozen=True, eq=False)
-class Parted:
-    vessels: VoxelSet
-    aorta_mm3: float
-    contacts: np.ndarray  # (n, 3): the middle of each place where a vessel met the aorta
+class Aorta:
+    volume_mm3: float
+    wall: KDTree  # empty if the mask holds no aorta
+
+    def touches(self, skeleton: Skeleton) -> np.ndarray:
+        """For each point, whether its vessel lay against the aorta."""
+        return (
+            self.wall.query(skeleton.points, distance_upper_bound=2 * THICK_MM)[0]
+            < skeleton.radii + 2 * SKIN_MM
+        )
+
+    def trim_rim(self, skeleton: Skeleton, ostia: list[int]) -> None:
+        """Remove the twigs that never leave the aorta's wall."""
+        on_rim = self.wall.query(skeleton.points, distance_upper_bound=2 * THICK_MM)[0] < SKIN_MM + RIM_MM
+        skeleton.prune(keep=ostia, spurious=on_rim)
+
+    def reach(self, skeleton: Skeleton, ostium: int) -> int:
+        """Thinning draws a vessel's end back. If the wall is near, lead the centreline to a new node on it."""
+        distance, nearest = self.wall.query(skeleton.points[ostium])
+        if distance > skeleton.radii[ostium] + RIM_MM:
+            return ostium
+        return skeleton.extend(ostium, self.wall.data[nearest])
 
 
-def remove_aorta(voxels: VoxelSet) -> Parted:
+def remove_aorta(voxels: VoxelSet) -> tuple[VoxelSet, Aorta]:
     outside = _distance_from_aorta(voxels)
     if outside is None:
-        return Parted(voxels, 0.0, np.empty((0, 3)))
+        return voxels, Aorta(0.0, KDTree(np.empty((0, 3))))
     keep = outside > SKIN_MM + RIM_MM
     near = np.flatnonzero((outside > SKIN_MM) & ~keep)
-    beyond = voxels.select(keep & (outside < SKIN_MM + RIM_MM + STEM_MM))
-    if len(beyond) and len(near):
-        reach = KDTree(beyond.points).query(voxels.select(near).points, distance_upper_bound=STEM_MM)[0]
-        keep[near[np.isfinite(reach)]] = True
-    touching = voxels.select(keep & (outside < SKIN_MM + max(1.0, voxels.spacing.max())))
-    contacts = [touching.points[part].mean(axis=0) for part in groups(touching.pieces())]
-    return Parted(voxels.select(keep), float((~keep).sum() * voxels.voxel_mm3), np.reshape(contacts, (-1, 3)))
+    beyond = KDTree(voxels.select(keep & (outside < SKIN_MM + RIM_MM + STEM_MM)).points)
+    keep[near] = np.isfinite(beyond.query(voxels.select(near).points, distance_upper_bound=STEM_MM)[0])
+    wall = voxels.select((outside <= 0) & (outside > -COARSE_MM))
+    return voxels.select(keep), Aorta(float((~keep).sum() * voxels.voxel_mm3), KDTree(wall.points))
 
 
 def _distance_from_aorta(voxels: VoxelSet) -> np.ndarray | None:
     """For each voxel, how far it lies outside all balls of radius THICK_MM that fit in the mask."""
-    every = np.maximum(1, np.rint(COARSE_MM / voxels.spacing)).astype(int)
-    spacing = every * voxels.spacing
     seeds = _deep_voxels(voxels)
     if not len(seeds):
         return None
+    every = np.maximum(1, np.rint(COARSE_MM / voxels.spacing)).astype(int)
+    spacing = every * voxels.spacing
     margin = np.ceil((THICK_MM + RIM_MM + STEM_MM + 4) / spacing).astype(int)
     low, high = seeds.min(axis=0) // every - margin, seeds.max(axis=0) // every + margin
     places = np.flatnonzero(

@@ -19,6 +19,8 @@ BEND_STRETCH = 2.0
 TURN_COST = 3.0
 SIDE_COST = 3.0  # for leaving or entering a vessel anywhere but at its end
 WIDENING_COST = 8.0  # for each doubling of the radius, beyond the noise
+CALIBRE_NOISE = 0.4
+INWARD_COST = 0.15
 SURE_COST = 10.0
 HIGHEST_COST = 30.0
 BESIDE_OSTIUM_MM = 12.0
@@ -33,6 +35,9 @@ class _Ends:
         self.tips = np.array(skeleton.tips(), int)
         self.is_tip = np.isin(np.arange(len(skeleton.points)), self.tips)
         self.inward, self.calibre = np.zeros_like(skeleton.points), skeleton.radii.copy()
+        self.thickest = np.zeros_like(self.calibre)  # of each node's piece
+        for piece in skeleton.pieces():
+            self.thickest[piece] = np.percentile(skeleton.radii[piece], 90)
         for tip in self.tips:
             self.inward[tip], self.calibre[tip] = skeleton.heading(
                 tip, next(iter(skeleton.graph[tip])), HEADING_MM
@@ -49,7 +54,8 @@ class _Ends:
         leaving = np.maximum(np.where(from_tip, 1, 0.5) - (flow * along).sum(axis=1), 0)
         entering = np.where(to_tip, 1 - (onward * along).sum(axis=1), 0.3)
         turn = np.maximum(np.where(from_tip, 0.7, 0.2) - (flow * onward).sum(axis=1), 0) * to_tip
-        widening = np.maximum(np.log2(self.calibre[targets] / self.calibre[sources]) - 0.5, 0)
+        neck = np.minimum(self.calibre[sources], self.calibre[targets])
+        widening = np.maximum(np.log2(self.thickest[targets] / neck) - CALIBRE_NOISE, 0)
         return (
             gap
             + (gap + 1) * BEND_STRETCH * (leaving + entering)
@@ -66,7 +72,7 @@ def join_ends(skeleton: Skeleton) -> None:
         return
     ends = _Ends(skeleton)
     a, b = ends.tips[KDTree(skeleton.points[ends.tips]).query_pairs(LONGEST_MM, output_type="ndarray")].T
-    costs = np.maximum(ends.costs(a, b, -ends.inward[a]), ends.costs(b, a, -ends.inward[b]))
+    costs = np.minimum(ends.costs(a, b, -ends.inward[a]), ends.costs(b, a, -ends.inward[b]))
     joined = nx.utils.UnionFind()
     for cost, one, other in sorted(zip(costs.tolist(), a.tolist(), b.tolist())):
         free = skeleton.graph.degree[one] == skeleton.graph.degree[other] == 1
@@ -85,6 +91,10 @@ def attach_pieces(skeleton: Skeleton, ostia: list[int]) -> None:
     ends.is_tip[ostia] = False
     # A speck lines up with something by chance, so it must lie closer than a long vessel.
     limits = np.array([min(HIGHEST_COST, 8 + _length(skeleton, piece)) for piece in members])
+    # A piece is mostly entered where it is nearest to the aorta.
+    detours = np.linalg.norm(skeleton.points - skeleton.points[ostia].mean(axis=0), axis=1)
+    for piece in members:
+        detours[piece] -= detours[piece].min()
 
     def offers(root: int) -> Iterator[tuple[float, int, int]]:
         if not loose:
@@ -94,9 +104,11 @@ def attach_pieces(skeleton: Skeleton, ostia: list[int]) -> None:
         near = KDTree(skeleton.points[nodes]).sparse_distance_matrix(
             KDTree(skeleton.points[others]), LONGEST_MM, output_type="ndarray"
         )
-        near = near[ends.is_tip[nodes[near["i"]]] | ends.is_tip[others[near["j"]]]]
+        near = near[
+            ends.is_tip[nodes[near["i"]]] | ends.is_tip[others[near["j"]]] | (near["v"] < LONGEST_MM * 0.6)
+        ]
         sources, targets = nodes[near["i"]], others[near["j"]]
-        costs = ends.costs(sources, targets, flow[near["i"]])
+        costs = ends.costs(sources, targets, flow[near["i"]]) + INWARD_COST * detours[targets]
         cheap = costs < limits[pieces[targets]]
         yield from zip(costs[cheap].tolist(), sources[cheap].tolist(), targets[cheap].tolist())
 

@@ -29,6 +29,10 @@ COURSES: dict[Side, dict[str, list[tuple[int, int, int]]]] = {
         "R-PLB": [(-28, 15, -46), (-15, 28, -41), (0, 32, -43)],
     },
 }
+TOWARDS_AORTA: dict[Side, np.ndarray] = {
+    "left": unit(np.array([-1, 0, 0.3])),
+    "right": unit(np.array([1, 1, 0.5])),
+}
 SPREAD_MM, SPREAD_GROWTH = 6.0, 0.17  # at the ostium, and for each millimetre from it
 STEP_MM = 8.0
 

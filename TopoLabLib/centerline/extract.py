@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
-from TopoLabLib.centerline.aorta import remove_aorta
+from TopoLabLib.centerline.aorta import Aorta, remove_aorta
 from TopoLabLib.centerline.bridges import attach_pieces, join_ends
 from TopoLabLib.centerline.coverage import restore, uncovered_mm3
+from TopoLabLib.centerline.inlet import find_inlets
 from TopoLabLib.centerline.loops import open_loops
 from TopoLabLib.centerline.ostia import find_ostia
 from TopoLabLib.centerline.skeleton import SHORTEST_TWIG_MM, Skeleton
@@ -29,19 +30,19 @@ def extract_graph(mask: Mask, progress: Callable[[str], None] | None = None) -> 
         raise InputError("the mask is empty")
 
     report("Cleaning the mask")
-    parted = remove_aorta(VoxelSet.from_mask(mask).filled())
-    vessels = parted.vessels.without_specks(SHORTEST_TWIG_MM)
+    voxels, aorta = remove_aorta(VoxelSet.from_mask(mask).filled())
+    vessels = voxels.without_specks(SHORTEST_TWIG_MM)
 
     report("Thinning")
     skeleton = _skeleton_of(vessels)
 
     report("Building the trees")
-    graph = _root_and_join(skeleton, parted.contacts)
+    graph = _root_and_join(skeleton, aorta)
     return replace(
         graph,
         points=graph.points + vessels.origin,
-        uncovered_mm3=uncovered_mm3(parted.vessels, graph.points, graph.radii),
-        aorta_mm3=parted.aorta_mm3,
+        uncovered_mm3=uncovered_mm3(voxels, graph.points, graph.radii),
+        aorta_mm3=aorta.volume_mm3,
     )
 
 
@@ -53,13 +54,14 @@ def _skeleton_of(vessels: VoxelSet) -> Skeleton:
     return skeleton
 
 
-def _root_and_join(skeleton: Skeleton, contacts: np.ndarray) -> VesselGraph:
+def _root_and_join(skeleton: Skeleton, aorta: Aorta) -> VesselGraph:
     join_ends(skeleton)
-    at_aorta = [node for node, distance in zip(*_nearest_nodes(skeleton, contacts)) if distance < 5]
-    ostia = find_ostia(skeleton, at_aorta)
+    inlets = find_inlets(skeleton, find_ostia(skeleton, aorta.touches(skeleton)))
+    ostia = list(inlets)
     cuts = open_loops(skeleton, ostia)
     attach_pieces(skeleton, ostia)
-    skeleton.prune(keep=ostia)
+    ostia = [aorta.reach(skeleton, ostium) for ostium in find_inlets(skeleton, inlets)]
+    aorta.trim_rim(skeleton, ostia)
     return _to_graph(skeleton, ostia, cuts)
 
 

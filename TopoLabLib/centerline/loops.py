@@ -9,7 +9,7 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from TopoLabLib.centerline.skeleton import Skeleton
+from TopoLabLib.centerline.skeleton import SOURCE, Skeleton
 from TopoLabLib.graph import Link
 
 CALIBRE_COST = 3.0  # for each doubling of the radius at the cut
@@ -17,14 +17,13 @@ TURN_COST = 1.0
 WIDENING_COST = 0.3  # a millimetre
 INWARD_COST = 0.03  # for each millimetre that the flow comes nearer to its ostium
 HEADING_MM = 5.0
-SOURCE = -1  # joins the roots, so that a path between two ostia is a loop too
 
 
 def open_loops(skeleton: Skeleton, ostia: list[int]) -> list[Link]:
     """Leave a forest with at most one ostium in each piece, and return the steps that were cut."""
     loose = [piece for piece in skeleton.pieces() if set(piece).isdisjoint(ostia)]
     roots = ostia + [piece[np.argmax(skeleton.radii[piece])] for piece in loose]
-    forest = skeleton.narrowly_cut([(SOURCE, root) for root in roots])
+    forest = skeleton.narrowly_cut(roots)
     cuts = [(a, b) for a, b in skeleton.graph.edges if not forest.has_edge(a, b)]
     for _ in range(2):  # one cut changes the loops that share a vessel with it
         for index, (a, b) in enumerate(cuts):

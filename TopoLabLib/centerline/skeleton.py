@@ -14,6 +14,7 @@ from TopoLabLib.polyline import arc_lengths, unit
 SHORTEST_TWIG_MM = 3.0  # beyond the radius of the vessel that it leaves
 SHORTEST_LOOP_MM = 10.0  # a smaller one is a clump of voxels or a pinhole, not two vessels
 SMOOTHING_MM = 0.7
+SOURCE = -1  # a node that feeds the roots, so that a path between two ostia is a loop too
 
 
 @dataclass(eq=False)
@@ -46,6 +47,13 @@ class Skeleton:
 
     def bridge(self, a: int, b: int) -> None:
         self.graph.add_edge(a, b, length=self.length([a, b]), bridge=True)
+
+    def extend(self, node: int, point: np.ndarray) -> int:
+        """Link a node to a new one at `point`, and return that."""
+        added = len(self.points)
+        self.points, self.radii = np.vstack([self.points, point]), np.append(self.radii, self.radii[node])
+        self.graph.add_edge(node, added, length=self.length([node, added]))
+        return added
 
     def bridges(self) -> list[Link]:
         return [(a, b) for a, b, bridge in self.graph.edges(data="bridge") if bridge]
@@ -101,18 +109,21 @@ class Skeleton:
     def tips(self) -> list[int]:
         return [node for node, degree in self.graph.degree if degree == 1]
 
-    def narrowly_cut(self, ties: Iterable[Link] = ()) -> nx.Graph:
-        """The spanning forest that opens each loop at its narrowest. `ties` are added and never cut."""
+    def narrowly_cut(self, roots: Iterable[int] = ()) -> nx.Graph:
+        """The spanning forest that opens each loop at its narrowest. SOURCE joins the `roots`."""
         graph, radii = nx.empty_graph(self.graph), self.radii.tolist()
         graph.add_edges_from(
             (a, b, {"length": edge["length"], "weight": 0 if "bridge" in edge else -radii[a] - radii[b]})
             for a, b, edge in self.graph.edges(data=True)
         )
-        graph.add_edges_from(ties, weight=-np.inf)
+        graph.add_edges_from(((SOURCE, root) for root in roots), weight=-np.inf)
         return nx.minimum_spanning_tree(graph)
 
-    def prune(self, keep: Iterable[int] = ()) -> None:
-        """Remove the spurs, shortest first, so that of two at a vessel's end the longer stays."""
+    def prune(self, keep: Iterable[int] = (), spurious: np.ndarray | None = None) -> None:
+        """Remove the spurs, shortest first, so that of two at a vessel's end the longer stays.
+
+        A twig of any length is a spur if all its points are `spurious`.
+        """
         keep = set(keep)
         while True:
             twigs = [
@@ -122,7 +133,8 @@ class Skeleton:
             before = len(self.graph)
             for length, twig in sorted(beyond):
                 fork = twig[-1]
-                if length < SHORTEST_TWIG_MM and self.graph.degree[fork] > (1 if fork in keep else 2):
+                is_spur = length < SHORTEST_TWIG_MM or (spurious is not None and spurious[twig[:-1]].all())
+                if is_spur and self.graph.degree[fork] > (1 if fork in keep else 2):
                     self.graph.remove_nodes_from(twig[:-1])
             if len(self.graph) == before:
                 return

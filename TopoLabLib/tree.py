@@ -42,6 +42,10 @@ class Tree:
         """Each segment's parent, or -1 for a root."""
         return np.array([-1 if s.parent is None else s.parent for s in self.segments], dtype=np.int64)
 
+    @property
+    def points(self) -> np.ndarray:
+        return np.concatenate([segment.points for segment in self.segments])
+
     @cached_property
     def children(self) -> list[list[int]]:
         children: list[list[int]] = [[] for _ in self.segments]

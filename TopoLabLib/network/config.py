@@ -1,0 +1,29 @@
+"""The settings from which a checkpoint rebuilds its network and its inputs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class NetworkConfig:
+    encoder_input: Literal["vessels", "ct", "none"] = "vessels"
+    grid_size: int = 32  # voxels along each side of the encoder's cube
+    encoder_width: int = 4  # channels at half resolution, doubled at each level below
+    ct_window: tuple[float, float] = (-200.0, 800.0)
+    channels: int = 64
+    points: int = 6  # a segment
+    transformer_blocks: int = 3  # 0 averages the points instead: no IFA
+    graph_layers: int = 4  # 0: no IFI
+    geometry: bool = True
+    context: bool = False  # attention between all segments of a heart
+    classifier: Literal["connection", "linear"] = "connection"
+
+    def __post_init__(self) -> None:
+        if not 16 <= self.grid_size <= 512 or self.grid_size % 8:
+            raise ValueError("grid_size must be a multiple of 8 from 16 to 512")
+        if not 8 <= self.channels <= 1024 or self.channels % 4:
+            raise ValueError("channels must be a multiple of 4 from 8 to 1024")
+        if not 2 <= self.points <= 256:
+            raise ValueError("points must be from 2 to 256")
+        if not 1 <= self.encoder_width <= 128 or max(self.transformer_blocks, self.graph_layers) > 32:
+            raise ValueError("the network is larger than any that this version builds")

@@ -1,0 +1,40 @@
+"""A 3D residual U-Net whose output has a quarter of the input's resolution."""
+
+import torch
+from torch import nn
+from torch.nn import functional
+
+
+class ResidualBlock(nn.Module):
+    """Group normalisation keeps a heart's features free of the others in its batch, and of the rank."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            nn.Conv3d(channels, channels, 3, padding=1, bias=False),
+            nn.GroupNorm(1, channels),
+            nn.ReLU(),
+            nn.Conv3d(channels, channels, 3, padding=1, bias=False),
+            nn.GroupNorm(1, channels),
+        )
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return functional.relu(features + self.layers(features))
+
+
+class ResUNet(nn.Module):
+    def __init__(self, width: int, channels: int) -> None:
+        super().__init__()
+        # Even kernels keep each coarse voxel centred on the fine ones that it covers.
+        self.to_half = nn.Sequential(nn.Conv3d(1, width, 2, stride=2), nn.ReLU())
+        self.to_quarter = nn.Sequential(nn.Conv3d(width, 2 * width, 2, stride=2), ResidualBlock(2 * width))
+        self.to_eighth = nn.Sequential(nn.Conv3d(2 * width, 4 * width, 2, stride=2), ResidualBlock(4 * width))
+        self.up = nn.ConvTranspose3d(4 * width, 2 * width, 2, stride=2)
+        self.merge = nn.Sequential(
+            nn.Conv3d(4 * width, 2 * width, 1), ResidualBlock(2 * width), nn.Conv3d(2 * width, channels, 1)
+        )
+
+    def forward(self, volumes: torch.Tensor) -> torch.Tensor:
+        """(hearts, 1, n, n, n) to (hearts, channels, n/4, n/4, n/4)."""
+        skip = self.to_quarter(self.to_half(volumes))
+        return self.merge(torch.cat([skip, self.up(self.to_eighth(skip))], dim=1))

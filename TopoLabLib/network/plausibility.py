@@ -1,0 +1,61 @@
+"""Tells a coronary tree from its mirror image and from other things.
+
+The labelling network only ever sees hearts, so its confidence says nothing about what is none.
+"""
+
+import numpy as np
+import torch
+from torch import nn
+
+from TopoLabLib.network.courses import Courses
+from TopoLabLib.network.topolab import mlp
+from TopoLabLib.polyline import unit
+from TopoLabLib.tree import Tree
+
+ORDINARY, MIRRORED, OTHER = range(3)
+WARNINGS = {
+    MIRRORED: "This heart looks mirrored: the file's orientation may be wrong, or it is a dextrocardia. "
+    "Do not trust the labels until you have checked left and right.",
+    OTHER: "This does not look like a coronary artery tree as it lies in a patient. "
+    "Check the chosen segment and the file's orientation and voxel size before you trust the labels.",
+}
+WARN_BELOW = 0.1  # probability of being ordinary
+OUTLINE_POINTS = 96
+VECTOR_COLUMNS = 9  # the outline's first columns are three vectors, which turn with the heart
+
+
+def outline(tree: Tree) -> np.ndarray:
+    """(OUTLINE_POINTS, 11): points spread over the tree, each with its place, direction and calibre."""
+    courses = Courses(tree)
+    segments, along_mm = courses.evenly(2.0)
+    chosen = np.linspace(0, len(segments) - 1, OUTLINE_POINTS).astype(int)
+    segments, along_mm = segments[chosen], along_mm[chosen]
+    before, here, after = (courses.at(segments, along_mm + offset) for offset in (-4, 0, 4))
+    positions = here[:, :3]
+    return np.column_stack(
+        [
+            (positions - positions.mean(axis=0)) / 30,
+            (positions - courses.at(courses.roots[segments], np.zeros(1))[:, :3]) / 40,
+            unit(after[:, :3] - before[:, :3]),
+            np.log(np.maximum(here[:, 3], 0.3)),
+            (courses.start_depths[segments] + along_mm) / 50 - 1,
+        ]
+    ).astype(np.float32)
+
+
+class Plausibility(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.point = mlp(11, 48, 48)
+        self.verdict = mlp(96, 64, 3)
+
+    def forward(self, outlines: torch.Tensor) -> torch.Tensor:
+        points = self.point(outlines).relu()
+        return self.verdict(torch.cat([points.mean(dim=1), points.amax(dim=1)], dim=1))
+
+    def warnings(self, tree: Tree) -> tuple[str, ...]:
+        with torch.inference_mode():
+            verdict = self(torch.as_tensor(outline(tree))[None])[0].softmax(dim=0)
+        if verdict[ORDINARY] >= WARN_BELOW:
+            return ()
+        return (WARNINGS[MIRRORED if verdict[MIRRORED] > verdict[OTHER] else OTHER],)

@@ -1,0 +1,137 @@
+import json
+import os
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+import torch
+
+from support.training_data import TINY_NETWORK, synthetic_heart, write_trees
+from TopoLabLib.errors import InputError
+from TopoLabLib.network.model import load_model
+from training import loop, train
+from training.splits import k_folds, split_by_shares
+
+ROOT = Path(__file__).parents[2]
+TRAIN = ["-m", "training.train"]
+TWO_PROCESSES = [
+    "-m",
+    "torch.distributed.run",
+    "--nproc-per-node",
+    "2",
+    "--standalone",
+    "--local-addr",
+    "127.0.0.1",
+]
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """Seven hearts of unequal size, two of them without any label."""
+    hearts = [synthetic_heart(seed) for seed in range(7)]
+    for index in (0, 1):
+        hearts[index] = replace(hearts[index], labels=(None,) * len(hearts[index].tree))
+    return write_trees(tmp_path_factory.mktemp("data"), hearts)
+
+
+def options(data, out, *more):
+    common = [*TINY_NETWORK, "--device", "cpu", "--plausibility-steps", "0"]
+    return [*map(str, ("--data", data, "--out", out, *common, *more))]
+
+
+def start(launcher, arguments):
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    return subprocess.Popen([sys.executable, *launcher, *arguments], cwd=ROOT, env=environment)
+
+
+def state(out):
+    return torch.load(out / "state.pt", weights_only=True)
+
+
+@pytest.mark.parametrize("batch_size", [1, 3])
+def test_two_processes_give_the_same_update_as_one(data, tmp_path, batch_size):
+    """Adam's step hides the gradient's scale, and magnifies rounding; its moments do neither."""
+    settings = ("--steps", 6, "--batch-size", batch_size, "--synthetic-share", 0, "--learning-rate", 1e-5)
+    settings += ("--validations", 2, "--max-gradient-norm", 1e9)
+    train.main(options(data, tmp_path / "one", *settings))
+
+    assert start([*TWO_PROCESSES, *TRAIN], options(data, tmp_path / "two", *settings)).wait(300) == 0
+
+    one, two = state(tmp_path / "one"), state(tmp_path / "two")
+    assert max(moments["exp_avg"].abs().max() for moments in one["optimizer"]["state"].values()) > 0.01
+    torch.testing.assert_close(two["optimizer"]["state"], one["optimizer"]["state"], atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(two["network"], one["network"], atol=2e-5, rtol=0)
+    assert (tmp_path / "two/test.md").read_text() == (tmp_path / "one/test.md").read_text()
+
+
+def test_a_killed_run_resumes_to_the_same_weights(data, tmp_path):
+    settings = ("--steps", 40, "--validations", 8, "--plausibility-steps", 8)
+    train.main(options(data, tmp_path / "whole", *settings))
+    killed = tmp_path / "killed"
+    process = start(TRAIN, options(data, killed, *settings))
+    while not (killed / "state.pt").exists() and process.poll() is None:
+        time.sleep(0.01)
+    process.kill()
+    process.wait()
+    assert state(killed)["step"] < 40
+
+    train.main(options(data, killed, *settings))
+
+    torch.testing.assert_close(state(killed)["network"], state(tmp_path / "whole")["network"], atol=0, rtol=0)
+    resumed, whole = (torch.load(out / "model.pt", weights_only=True) for out in (killed, tmp_path / "whole"))
+    for part in ("weights", "plausibility"):
+        torch.testing.assert_close(resumed[part], whole[part], atol=0, rtol=0)
+    assert list((killed / "curves").glob("events.out.tfevents*"))
+
+
+def test_the_best_checkpoint_is_chosen_on_the_validation_hearts_alone(data, tmp_path, monkeypatch):
+    seen, scores = set(), iter([10, 50, 30])
+    monkeypatch.setattr(
+        loop, "judge_model", lambda _, hearts: seen.update(heart.name for heart in hearts) or []
+    )
+    monkeypatch.setattr(loop, "summarise", lambda _: {"f1": next(scores)})
+
+    train.main(options(data, tmp_path, "--steps", 6, "--validations", 3))
+
+    split, model = json.loads((tmp_path / "split.json").read_text()), load_model(tmp_path / "model.pt", "cpu")
+    assert seen == set(split["validation"])
+    assert split["test"]
+    assert model.training["best_step"] == 4
+    assert not model.network.norm.weight.equal(state(tmp_path)["network"]["norm.weight"])
+
+
+def test_another_run_never_replaces_the_one_in_the_folder(data, tmp_path):
+    train.main(options(data, tmp_path, "--steps", 1))
+    before = (tmp_path / "model.pt").read_bytes()
+
+    with pytest.raises(InputError, match="other settings or data"):
+        train.main(options(data, tmp_path, "--steps", 2))
+    assert (tmp_path / "model.pt").read_bytes() == before
+
+
+def test_corrected_labels_are_never_passed_over_as_already_trained_on(tmp_path):
+    heart = synthetic_heart(0)
+    arguments = options(write_trees(tmp_path / "data", [heart]), tmp_path / "out", "--steps", 1)
+    train.main(arguments)
+    write_trees(tmp_path / "data", [replace(heart, labels=(*heart.labels[:-1], None))])
+
+    with pytest.raises(InputError, match="other settings or data"):
+        train.main(arguments)
+
+
+def test_splits_are_seeded_and_keep_a_patient_together():
+    hearts = [replace(synthetic_heart(0), name=f"scan{scan}", patient=f"p{scan // 2}") for scan in range(20)]
+    folds = k_folds(hearts, 3, 0.2, seed=1)
+
+    for split in (*folds, split_by_shares(hearts, 0.2, 0.2, seed=1)):
+        assert sum(len({heart.patient for heart in part}) for part in vars(split).values()) == 10
+        assert all(vars(split).values())
+    assert sorted(heart.name for split in folds for heart in split.test) == sorted(h.name for h in hearts)
+    assert (
+        folds[0].names()
+        == k_folds(hearts, 3, 0.2, seed=1)[0].names()
+        != k_folds(hearts, 3, 0.2, seed=2)[0].names()
+    )

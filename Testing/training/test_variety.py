@@ -1,0 +1,170 @@
+"""The generator and the augmentations: whatever they make must be a heart with right labels."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.training_data import SMALL_SCHEME, comb, comb_ct, synthetic_heart, write_volume
+from TopoLabLib.anatomy import load_scheme
+from TopoLabLib.formats.volumes import read_mask
+from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.rasterize import grid_around, rasterize
+from TopoLabLib.resources import resource
+from training.augment.anatomy import hand_pda_to_left
+from training.augment.reading_rules import read_again
+from training.augment.thinning_out import keep_largest
+from training.config import TrainConfig
+from training.heart import Heart
+from training.samples import Samples
+from training.synthetic import demo
+from training.synthetic.statistics import Statistics, measure
+from training.vessel import Vessel, all_vessels, find, to_heart, to_vessels
+
+SCHEME = load_scheme()
+HEARTS = [synthetic_heart(seed) for seed in range(30)]
+SAMPLES = Samples(HEARTS, SCHEME, TrainConfig())
+
+
+def assert_well_labelled(heart):
+    tree = heart.tree
+    assert heart.forbidden(SCHEME) == []
+    ends = Counter(
+        label
+        for index, label in enumerate(heart.labels)
+        if SCHEME[label].trunk and label not in [heart.labels[child] for child in tree.children[index]]
+    )
+    assert set(ends.values()) == {1}
+    for segment, children in zip(tree.segments, tree.children):
+        assert len(segment.points) == len(segment.radii) >= 2
+        assert len(children) != 1
+        for child in children:
+            np.testing.assert_allclose(tree.segments[child].points[0], segment.points[-1], atol=1e-3)
+
+
+def line(label, start, end, origin=0):
+    count = round(np.linalg.norm(np.subtract(end, start))) + 1
+    return Vessel(label, np.linspace(start, end, count), np.ones(count), origin=origin)
+
+
+@given(seed=st.integers(0, 10**6))
+def test_synthetic_hearts_obey_the_scheme(seed):
+    assert_well_labelled(synthetic_heart(seed))
+
+
+def test_augmented_hearts_obey_the_scheme():
+    for index in range(400):
+        assert_well_labelled(SAMPLES.draw(index)[0])
+
+
+def test_the_generator_covers_every_class_and_a_missing_left_main():
+    hearts = [synthetic_heart(seed) for seed in range(80)]
+
+    assert {label for heart in hearts for label in heart.labels} == set(SCHEME.names)
+    assert any("LM" not in heart.labels for heart in hearts)
+
+
+def test_dominance_decides_which_side_has_the_pda():
+    left, right = (set(synthetic_heart(1, dominance).labels) for dominance in ("left", "right"))
+
+    assert ("L-PDA" in left, "R-PDA" in left, "L-PDA" in right, "R-PDA" in right) == (
+        True,
+        False,
+        False,
+        True,
+    )
+
+
+def test_a_sample_depends_on_its_number_alone():
+    later = Samples(HEARTS, SCHEME, TrainConfig())
+    later[3]
+
+    assert later[7][0].segment_geometry.equal(SAMPLES[7][0].segment_geometry)
+
+
+@given(index=st.integers(0, len(HEARTS) - 1))
+def test_vessels_turn_back_into_the_same_segments(index):
+    def described(heart):
+        return sorted((label, *s.points[-1].round(6)) for s, label in zip(heart.tree.segments, heart.labels))
+
+    assert described(to_heart(to_vessels(HEARTS[index]))) == described(HEARTS[index])
+
+
+def test_a_marginal_that_carries_on_alone_becomes_the_lcx():
+    lcx = line("LCX", [0, 0, 0], [0, 20, 0])
+    lcx.branches = [line("OM", [0, 20, 0], [40, 20, 0], origin=20)]
+
+    read_again(lcx)
+
+    assert to_heart([lcx]).labels == ("LCX",)
+
+
+def test_an_rca_without_a_pda_runs_to_its_tip():
+    rca = line("RCA", [0, 0, 0], [0, 50, 0])
+    rca.branches = [
+        line("R-PLB", [0, 50, 0], [30, 50, 0], origin=50),
+        line("AM", [0, 50, 0], [0, 50, 9], origin=50),
+    ]
+
+    read_again(rca)
+
+    assert to_heart([rca]).labels == ("RCA", "AM", "RCA")
+
+
+def test_pruning_keeps_the_trunks_and_the_largest_branches():
+    roots = to_vessels(synthetic_heart(0, "right"))
+    branches = [b for trunk in ("LAD", "LCX", "RCA") for b in find(roots, trunk).branches]
+    largest = max(branches, key=lambda branch: np.sum(branch.radii**2))
+
+    keep_largest(roots, 8)
+
+    kept = all_vessels(roots)
+    assert len(kept) == 8
+    assert largest in kept
+    assert {"LM", "LAD", "LCX", "RCA"} <= {vessel.label for vessel in kept}
+
+
+def test_the_pda_can_be_handed_to_the_left():
+    changed = []
+    for seed in range(12):
+        roots = to_vessels(synthetic_heart(seed, "right"))
+        hand_pda_to_left(roots, np.random.default_rng(seed))
+        changed.append(set(to_heart(roots).labels))
+
+    assert any("L-PDA" in labels for labels in changed)
+    assert not any({"L-PDA", "R-PDA"} <= labels for labels in changed)
+
+
+def test_statistics_come_from_the_given_hearts_alone():
+    lad = line("LAD", [0, 0, 0], [0, 0, 90])
+    lad.branches = [line("D", [0, 0, 30], [44, 0, 30], origin=30)]
+
+    kinds = measure([[lad]] * 5).kinds
+
+    assert (kinds["LAD", "D"].per_heart, kinds["LAD", "D"].examples.tolist()) == (1, [[30, 44, 1]] * 5)
+    assert kinds["RCA", "AM"] is Statistics().kinds["RCA", "AM"]
+
+
+def test_the_ct_moves_with_the_tree(tmp_path):
+    heart = next(heart for heart in map(comb, range(9)) if {"Bright", "Dark"} <= set(heart.labels))
+    write_volume(tmp_path / "ct.nii", *comb_ct(heart))
+    config = TrainConfig(NetworkConfig(encoder_input="ct"), rotation_degrees=90)
+    samples = Samples([Heart(heart.tree, heart.labels, image=tmp_path / "ct.nii")], SMALL_SCHEME, config)
+
+    for index in range(5):
+        moved, image = samples.draw(index)
+        for segment, label in zip(moved.tree.segments, moved.labels):
+            i, j, k = np.rint(image.grid.to_index(segment.points[-1])).astype(int)
+            assert (image.values[k, j, i] > 200) == (label == "Bright")
+
+
+def test_the_demo_mask_is_what_its_code_draws():
+    tree = demo.demo_heart().tree
+    drawn = rasterize(tree, grid_around(tree, demo.SPACING_MM))
+
+    committed = read_mask(resource("Demo/synthetic_heart.nii.gz"))
+
+    assert committed.grid.size == drawn.grid.size
+    assert len(committed.voxels) == pytest.approx(len(drawn.voxels), abs=5)

@@ -1,0 +1,1 @@
+"""Random variations of a labelled heart that keep its labels right."""

@@ -1,0 +1,172 @@
+"""Other anatomy from a real heart: grafts from other hearts, moved forks, another dominance."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from TopoLabLib.network.geometry import HEART_AXES
+from TopoLabLib.polyline import resample, unit
+from training.vessel import Vessel, all_vessels, find
+
+_FREE_BRANCHES = ("D", "S", "OM", "AM", "Other")
+_NEAREST_PLAIN_BRANCH = 5  # a lateral branch closer than this to the left main's fork could pass for a ramus
+
+
+def vary_anatomy(roots: list[Vessel], donors: Sequence[list[Vessel]], rng: np.random.Generator) -> None:
+    def donor() -> list[Vessel]:
+        return donors[int(rng.integers(len(donors)))]
+
+    for trunk in ("LAD", "LCX", "RCA"):
+        if rng.random() < 0.25:
+            replace_trunk(roots, donor(), trunk)
+        for _ in range(rng.poisson(0.7)):
+            graft_branch(roots, donor(), trunk, rng)
+    slide_forks(roots, rng)
+    if rng.random() < 0.5:
+        move_ramus(roots, donor(), rng)
+    if rng.random() < 0.1:
+        hand_pda_to_left(roots, rng)
+    if rng.random() < 0.04:
+        remove_left_main(roots, rng)
+
+
+def replace_trunk(roots: list[Vessel], donor: list[Vessel], label: str) -> None:
+    own, given = find(roots, label), find(donor, label)
+    if own and given:
+        graft, shift = given.copy(), own.points[0] - given.points[0]
+        graft.displace(lambda _: shift)
+        own.points, own.radii, own.branches = graft.points, graft.radii, graft.branches
+
+
+def graft_branch(roots: list[Vessel], donor: list[Vessel], label: str, rng: np.random.Generator) -> None:
+    """A donor's branch goes to the same place on this trunk, and one of its class may make room."""
+    own, given = find(roots, label), find(donor, label)
+    choices = [b for b in given.branches if b.label in _FREE_BRANCHES] if given else []
+    if not own or not given or not choices:
+        return
+    graft = choices[rng.integers(len(choices))].copy()
+    place = graft.points[0] - given.points[0] + own.points[0]
+    origin = own.nearest(place)
+    if np.linalg.norm(own.points[origin] - place) > 15 or not _NEAREST_PLAIN_BRANCH <= origin < own.last - 20:
+        return
+    alike = [b for b in own.branches if b.label == graft.label and b.origin < own.last]
+    if alike and rng.random() < 0.6:
+        own.branches.remove(min(alike, key=lambda branch: abs(branch.origin - origin)))
+    own.attach(graft, origin, reach_mm=np.inf)
+
+
+def slide_forks(roots: list[Vessel], rng: np.random.Generator) -> None:
+    for vessel in all_vessels(roots):
+        if vessel.label not in ("LAD", "LCX", "RCA"):
+            continue
+        for branch in list(vessel.branches):
+            origin = branch.origin + round(rng.normal(0, 5))
+            free = branch.label in _FREE_BRANCHES and branch.origin < vessel.last
+            if free and rng.random() < 0.4 and _NEAREST_PLAIN_BRANCH <= origin < vessel.last - 5:
+                vessel.branches.remove(branch)
+                vessel.attach(branch, origin)
+
+
+def move_ramus(roots: list[Vessel], donor: list[Vessel], rng: np.random.Generator) -> None:
+    """A vessel near the left main's fork is RI, D or OM by where it leaves, so move one across that line."""
+    lm, lad, lcx = (find(roots, label) for label in ("LM", "LAD", "LCX"))
+    if not lm or not lad or not lcx or lad not in lm.branches or lcx not in lm.branches:
+        return
+    near = [(lm, b) for b in lm.branches if b.label == "RI"]
+    near += [
+        (t, b) for t in (lad, lcx) for b in t.branches if b.label in ("D", "OM") and b.origin < 14 < b.last
+    ]
+    if near:
+        parent, branch = near[rng.integers(len(near))]
+        parent.branches.remove(branch)
+    elif ramus := find(donor, "RI"):
+        branch = ramus.copy()
+        branch.start_at(lm.points[-1], reach_mm=np.inf)
+    else:
+        return
+    trunk, label = (lad, "D") if rng.random() < 0.5 else (lcx, "OM")
+    if rng.random() < 0.5:
+        branch.relabel(label)
+        trunk.attach(branch, _NEAREST_PLAIN_BRANCH + int(rng.integers(6)))
+    else:
+        branch.relabel("RI")
+        attach_ramus(lm, trunk, branch, int(rng.integers(4)))
+
+
+def attach_ramus(lm: Vessel, trunk: Vessel, ramus: Vessel, stub_mm: int) -> None:
+    """Thinning parts a trifurcation into two forks, and the stub between them is left main."""
+    one_fork = all(branch.origin == lm.last for branch in lm.branches if branch.label != "Other")
+    if one_fork and 0 < stub_mm < min((branch.origin for branch in trunk.branches), default=trunk.last):
+        rest = trunk.cut(stub_mm)
+        lm.extend(trunk)
+        rest.origin = lm.last
+        lm.branches.append(rest)
+    lm.attach(ramus, lm.last)
+
+
+def hand_pda_to_left(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """The LCX runs on round its groove and takes the posterolateral branches, and mostly the PDA too."""
+    lcx, rca = find(roots, "LCX"), find(roots, "RCA")
+    pda, plb = (find([rca] if rca else [], label) for label in ("R-PDA", "R-PLB"))
+    if not lcx or not rca or not pda or not plb or min(pda.last, plb.last) < 25:
+        return
+    if pda not in rca.branches or plb not in rca.branches:
+        return
+    crux = plb.points[min(plb.last, int(rng.integers(12, 25)))]
+    groove = _groove_to_crux(lcx, crux)
+    if groove is None:
+        return
+    rca.branches.remove(plb)
+    lcx.extend(groove)
+    lcx.radii = np.maximum(lcx.radii, np.linspace(lcx.radii[0], pda.radii[5], len(lcx.radii)))
+    for branch in (plb.cut(plb.last // 2), *plb.branches):
+        if (origin := lcx.nearest(branch.points[0])) > lcx.last - 35:
+            branch.relabel("L-PLB")
+            lcx.attach(branch, min(origin, lcx.last - 4))
+    if rng.random() < 0.7:
+        rca.branches.remove(pda)
+        rca.cut(max(2, int(rca.last * rng.uniform(0.45, 0.9))))
+        rca.radii = rca.radii * np.linspace(0.8, 0.45, len(rca.radii))
+        lcx.attach(pda, lcx.last)
+        pda.relabel("L-PDA")
+        end_in_pda(lcx, pda)
+
+
+def end_in_pda(lcx: Vessel, pda: Vessel) -> None:
+    """A PDA that is the LCX's sole continuation starts at the last fork, if that is near the crux."""
+    fork = max((branch.origin for branch in lcx.branches if branch is not pda), default=0)
+    if max(0, lcx.last - 25) < fork < lcx.last:
+        lcx.extend(pda)
+        rest = lcx.cut(fork)
+        rest.relabel("L-PDA")
+        lcx.branches.append(rest)
+
+
+def _groove_to_crux(lcx: Vessel, crux: np.ndarray) -> Vessel | None:
+    """The arc from the LCX's tip round the base to the crux, if that tip lies in the groove."""
+    centre = (lcx.points[0] + crux) / 2
+    up = unit(lcx.points[0] - centre)
+    left = unit(np.cross(up, HEART_AXES[0]))
+    frame = np.array([up, left, np.cross(left, up)])
+    height, side, apical = frame @ (lcx.points[-1] - centre)
+    if side < 10 or abs(apical) > 15:
+        return None
+    angles = np.linspace(np.arctan2(side, height), np.pi, 20)
+    distances = np.linspace(np.hypot(height, side), np.linalg.norm(crux - centre), 20)
+    local = np.column_stack(
+        [distances * np.cos(angles), distances * np.sin(angles), np.linspace(apical, 0, 20)]
+    )
+    return Vessel("LCX", *resample(centre + local @ frame, np.full(20, lcx.radii[-1]), 1.0))
+
+
+def remove_left_main(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """The LAD and the LCX get ostia of their own, side by side or as one."""
+    lm = find(roots, "LM")
+    if not lm or lm not in roots or any(branch.label == "RI" for branch in lm.branches):
+        return
+    roots.remove(lm)
+    apart = rng.choice([0.0, 0.25])
+    for trunk in lm.branches:
+        if trunk.label in ("LAD", "LCX"):
+            trunk.start_at(lm.points[0] + apart * (trunk.points[min(10, trunk.last)] - trunk.points[0]))
+            roots.append(trunk)

@@ -1,0 +1,73 @@
+"""What users' masks leave out: twigs, all but the largest vessels, the far ends, a whole tree."""
+
+import numpy as np
+
+from training.vessel import Vessel, all_vessels, find
+
+_TRUNKS = ("LM", "LAD", "LCX", "RCA")
+
+
+def drop_twigs(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """Side twigs only, so no two runs of different classes merge, whatever the scheme."""
+    share = rng.uniform(0, 0.5)
+    for vessel in all_vessels(roots):
+        vessel.branches = [
+            branch
+            for branch in vessel.branches
+            if branch.origin == vessel.last
+            or branch.branches
+            or rng.random() > share * np.exp(-branch.last / 60)
+        ]
+
+
+def thin_out(roots: list[Vessel], rng: np.random.Generator) -> None:
+    if rng.random() < 0.1:
+        drop_groove(roots, rng)
+    if rng.random() < 0.3:
+        keep_largest(roots, int(rng.integers(6, 17)), rng.lognormal(0, 0.3, len(all_vessels(roots))))
+        if rng.random() < 0.6:
+            shorten_ends(roots, rng)
+    if rng.random() < 0.08:
+        occlude(roots, rng)
+    if rng.random() < 0.06:
+        side = ("RCA",) if rng.random() < 0.4 else ("LM", "LAD", "LCX")
+        roots[:] = [root for root in roots if root.label in side] or roots
+
+
+def keep_largest(roots: list[Vessel], count: int, favour: np.ndarray | float = 1.0) -> None:
+    """The trunks, then the vessels of the greatest volume whose parent is kept, to `count` in all."""
+    vessels = all_vessels(roots)
+    volume = dict(zip(vessels, np.array([np.sum(vessel.radii**2) for vessel in vessels]) * favour))
+    kept, reachable = set[Vessel](), list(roots)
+    while reachable and len(kept) < count:
+        vessel = max(reachable, key=lambda v: (v.label in _TRUNKS, volume[v]))
+        kept.add(vessel)
+        reachable = [v for v in reachable if v is not vessel] + vessel.branches
+    roots[:] = [root for root in roots if root in kept]
+    for vessel in kept:
+        vessel.branches = [branch for branch in vessel.branches if branch in kept]
+
+
+def shorten_ends(roots: list[Vessel], rng: np.random.Generator) -> None:
+    most = rng.uniform(0.2, 0.8)
+    for vessel in all_vessels(roots):
+        last_fork = max((branch.origin for branch in vessel.branches), default=0)
+        if (free := vessel.last - last_fork - 6) > 0:
+            vessel.cut(vessel.last - int(free * rng.uniform(0, most)))
+
+
+def occlude(roots: list[Vessel], rng: np.random.Generator) -> None:
+    trunk = find(roots, str(rng.choice(_TRUNKS[1:])))
+    if trunk and trunk.last > 20:
+        last = int(rng.integers(12, trunk.last))
+        trunk.cut(last)
+        trunk.branches = [branch for branch in trunk.branches if branch.origin < last - 3]
+
+
+def drop_groove(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """The thin LCX beyond a large marginal is often missing from a mask."""
+    lcx = find(roots, "LCX")
+    if lcx and (marginals := [b for b in lcx.branches if b.label == "OM" and b.last > 35]):
+        marginal = marginals[rng.integers(len(marginals))]
+        lcx.cut(marginal.origin)
+        lcx.branches = [b for b in lcx.branches if b.origin < lcx.last or b is marginal]

@@ -1,0 +1,55 @@
+"""The settings of a training run, and the presets."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from TopoLabLib.network.config import NetworkConfig
+
+
+@dataclass(frozen=True)
+class TrainConfig:
+    network: NetworkConfig = NetworkConfig()  # noqa: RUF009 (frozen, so safe to share)
+    architecture: Literal["topolab", "treelab", "cpr-gcn"] = "topolab"
+    steps: int = 3000
+    batch_size: int = 4  # hearts a step, over all processes together
+    learning_rate: float = 1.5e-3
+    weight_decay: float = 0.05
+    max_gradient_norm: float = 2.0
+    seed: int = 0
+    augment: bool = True
+    vary_anatomy: bool = True  # grafts, moved forks, thinned-out trees; only for the 14 classes, without CT
+    synthetic_share: float = 0.3  # of the samples; likewise
+    rotation_degrees: float = 30.0
+    validation_share: float = 0.15  # of the patients, where the data set has no split of its own
+    test_share: float = 0.15
+    validations: int = 10  # over the run; the resumable state is saved as often
+    plausibility_steps: int = 1500  # at most as many as `steps`; 0 leaves the warnings out
+    temperature: float = 1.0
+    mixed_precision: bool = True  # on GPUs
+
+    def __post_init__(self) -> None:
+        if min(self.steps, self.batch_size, self.validations) < 1:
+            raise ValueError("steps, batch_size and validations must be at least 1")
+        if min(self.learning_rate, self.temperature) <= 0 or min(self.seed, self.weight_decay) < 0:
+            raise ValueError(
+                "learning_rate and temperature must be positive, seed and weight_decay not negative"
+            )
+        shares = (self.synthetic_share, self.validation_share, self.test_share)
+        if not all(0 <= share <= 1 for share in shares) or self.validation_share + self.test_share >= 1:
+            raise ValueError("shares must be from 0 to 1, and leave some patients to train on")
+
+
+_PAPER = TrainConfig(
+    NetworkConfig(encoder_input="ct", grid_size=192, encoder_width=16, points=32, geometry=False),
+    learning_rate=5e-4,
+    weight_decay=0.01,
+    rotation_degrees=15.0,
+)
+
+PRESETS = {
+    "default": TrainConfig(),
+    "shipped": TrainConfig(steps=10000, validation_share=0.0, test_share=0.0),
+    "fine-tune": TrainConfig(steps=1000, learning_rate=3e-4, synthetic_share=0.2, test_share=0.2),
+    "paper-small": replace(_PAPER, steps=3500, validation_share=0.0, test_share=0.2),
+    "paper-large": replace(_PAPER, steps=12500, validation_share=1 / 6, test_share=1 / 6),
+}

@@ -1,0 +1,51 @@
+"""One labelled heart, as training and evaluation see it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from TopoLabLib.anatomy import Scheme
+from TopoLabLib.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Heart:
+    tree: Tree
+    labels: tuple[str | None, ...]
+    variants: frozenset[int] = frozenset()  # segments whose connection with their parent breaks the rules
+    name: str = ""
+    patient: str = ""
+    image: Path | None = None
+    mask: Path | None = None
+
+    def attached_part(self) -> "Heart":
+        kept = self.tree.attached
+        return replace(
+            self,
+            tree=self.tree.select(kept),
+            labels=tuple(self.labels[old] for old in kept),
+            variants=frozenset(new for new, old in enumerate(kept) if old in self.variants),
+        )
+
+    def forbidden(self, scheme: Scheme) -> list[int]:
+        """The segments, other than variants, whose connection the scheme does not allow."""
+        found = []
+        for index, (segment, label) in enumerate(zip(self.tree.segments, self.labels)):
+            if label is None or index in self.variants:
+                continue
+            if segment.parent is None:
+                allowed = scheme[label].root
+            else:
+                allowed = self.labels[segment.parent] in (None, label, *scheme[label].parents)
+            if not allowed:
+                found.append(index)
+        return found
+
+    def class_pairs(self, scheme: Scheme) -> np.ndarray:
+        """(segments, 2) class indices of the parent and the segment; -1 where the loss must not look."""
+        index_of = {name: index for index, name in enumerate(scheme.names)}
+        own = np.array([-1 if label is None else index_of[label] for label in self.labels])
+        parents = np.where(self.tree.parents < 0, own, own[self.tree.parents])
+        parents[[*self.variants, *self.forbidden(scheme)]] = -1
+        return np.column_stack([parents, own])

@@ -1,0 +1,48 @@
+"""Labels hearts with a model and judges the result."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from TopoLabLib.anatomy import Scheme
+from TopoLabLib.decoding.exact import best_labels, marginals
+from TopoLabLib.decoding.most_confident import most_confident_labels
+from TopoLabLib.formats.volumes import read_image
+from TopoLabLib.network.model import Model
+from TopoLabLib.tree import Tree
+from training.heart import Heart
+from training.metrics import Outcome, judge
+
+Decoding = Literal["exact", "most-confident", "per-segment"]
+
+
+def judge_model(model: Model, hearts: Sequence[Heart], decoding: Decoding = "exact") -> list[Outcome]:
+    """On each heart's own tree."""
+    if decoding == "most-confident":  # the paper's rule compares plain probabilities
+        model = replace(model, parent_discount=0.0)
+    outcomes = []
+    for heart in hearts:
+        image = read_image(heart.image) if model.needs_image and heart.image else None
+        scores = model.score(heart.tree, image).connections
+        outcomes.append(judge_scores(heart, heart.tree, scores, model.scheme, decoding))
+    return outcomes
+
+
+def judge_scores(
+    reference: Heart, tree: Tree, scores: np.ndarray, scheme: Scheme, decoding: Decoding = "exact"
+) -> Outcome:
+    parents, scores = tree.select(tree.attached).parents, scores[tree.attached]
+    own_class_scores = scores[:, : len(scheme.classes)]  # the self pairs come first, in class order
+    classes = best_labels(parents, scores, scheme) if decoding == "exact" else None
+    if classes is None:
+        per_segment = decoding == "per-segment"
+        classes = (
+            own_class_scores.argmax(axis=1) if per_segment else most_confident_labels(parents, scores, scheme)
+        )
+    labels: list[str | None] = [None] * len(tree)
+    confidences = [0.0] * len(tree)
+    for index, label, probabilities in zip(tree.attached, classes, marginals(parents, scores, scheme)):
+        labels[index], confidences[index] = scheme.names[label], probabilities[label]
+    return judge(reference, Heart(tree, tuple(labels)), confidences, scheme)

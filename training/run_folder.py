@@ -1,0 +1,82 @@
+"""What a run keeps in its output folder. Every rank reads; only the leading one writes."""
+
+import io
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from TopoLabLib.errors import InputError
+from TopoLabLib.formats.atomic import write_atomically
+from training.ranks import Ranks
+
+
+@dataclass
+class Progress:
+    bar: tqdm
+    curves: SummaryWriter | None
+
+    def step(self, step: int, loss: float, learning_rate: float) -> None:
+        self.bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
+        self.bar.update()
+        if self.curves:
+            self.curves.add_scalar("train/loss", loss, step)
+            self.curves.add_scalar("train/learning_rate", learning_rate, step)
+
+    def validated(self, step: int, f1: float) -> None:
+        self.bar.set_description(f"validation F1 {f1:.1f}")
+        if self.curves:
+            self.curves.add_scalar("validation/f1", f1, step)
+
+
+class RunFolder:
+    def __init__(self, path: Path, ranks: Ranks) -> None:
+        self.path, self.ranks = path, ranks
+
+    def claim(self, settings: dict[str, Any], split: dict[str, list[str]]) -> None:
+        """Record the run. A folder that holds a different one is refused, so nothing is mixed or replaced."""
+        records = {"config.json": _json(settings), "split.json": _json(split)}
+        occupied = any((self.path / name).exists() for name in ("state.pt", "model.pt"))
+        same = all(
+            (self.path / name).is_file() and (self.path / name).read_bytes() == records[name]
+            for name in records
+        )
+        if any(self.ranks.gather([self.ranks.leads and occupied and not same])):
+            raise InputError(f"{self.path} holds a run with other settings or data; choose another --out")
+        for name, content in records.items():
+            self.write(name, content)
+
+    def write(self, name: str, content: bytes) -> None:
+        if self.ranks.leads:
+            write_atomically(self.path / name, content)
+
+    def save_state(self, state: dict[str, Any]) -> None:
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        self.write("state.pt", buffer.getvalue())
+
+    def load_state(self) -> dict[str, Any] | None:
+        """The leading rank's state, on every rank: nodes need not share a disk."""
+        file = self.path / "state.pt"
+        found = self.ranks.gather([file.read_bytes()] if self.ranks.leads and file.exists() else [])
+        return torch.load(io.BytesIO(found[0]), map_location="cpu", weights_only=True) if found else None
+
+    @contextmanager
+    def progress(self, steps: range) -> Iterator[Progress]:
+        hidden = None if self.ranks.leads else True  # None: shown on a terminal only
+        with tqdm(total=steps.stop, initial=steps.start, unit="step", disable=hidden) as bar:
+            if not self.ranks.leads:
+                yield Progress(bar, None)
+                return
+            with closing(SummaryWriter(str(self.path / "curves"), purge_step=steps.start + 1)) as curves:
+                yield Progress(bar, curves)
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, indent=1).encode() + b"\n"

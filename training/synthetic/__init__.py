@@ -1,0 +1,1 @@
+"""Labelled coronary trees grown on a heart-shaped surface."""

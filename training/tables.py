@@ -1,0 +1,40 @@
+"""Figures as Markdown tables that also read well in a terminal."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from TopoLabLib.anatomy import Scheme
+
+Figures = Mapping[str, Mapping[str, Any]]  # what `summarise` gives, by the row's name
+
+_COLUMNS = {
+    "recall": "recall",
+    "precision": "precision",
+    "f1": "F1",
+    "viola": "viola",
+    "viola_cases": "cases with viola",
+    "wrong_vessels_per_case": "wrong vessels a case",
+}
+
+
+def markdown(rows: Sequence[Sequence[Any]]) -> str:
+    cells = [[f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    widths = [max(3, *map(len, column)) for column in zip(*cells)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def summary_table(figures: Figures, more_columns: Mapping[str, str] | None = None) -> str:
+    columns = {**_COLUMNS, **(more_columns or {})}
+    return markdown(
+        [["", *columns.values()], *([name, *(row[key] for key in columns)] for name, row in figures.items())]
+    )
+
+
+def class_table(figures: Figures, scheme: Scheme) -> str:
+    by_class = [row["classes"] for row in figures.values()]
+    rows = [["recall / precision / F1", "segments", *figures]]
+    for name in (name for name in scheme.names if name in by_class[0]):
+        cells = ["{recall:.0f} / {precision:.0f} / {f1:.0f}".format(**classes[name]) for classes in by_class]
+        rows.append([name, by_class[0][name]["segments"], *cells])
+    return markdown(rows)

@@ -2,6 +2,10 @@ import errno
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +35,17 @@ def test_a_change_by_someone_else_is_not_overwritten(tmp_path):
     with pytest.raises(ConflictError):
         my_session.tag(0, "graft")
     assert contents(tmp_path) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot lock a folder")
+def test_of_two_saves_at_the_same_moment_one_is_refused(tmp_path, monkeypatch):
+    CaseFolder(tmp_path).save(drawn_case(), views=False)
+    folders = [CaseFolder(tmp_path), CaseFolder(tmp_path)]
+    sessions = [Session(folder.load(), "", partial(folder.save, views=False)) for folder in folders]
+    monkeypatch.setattr(Path, "replace", lambda *paths: time.sleep(0.2) or os.rename(*paths))  # noqa: PTH104
+    with ThreadPoolExecutor() as pool:
+        saves = [pool.submit(session.tag, 0, tag) for session, tag in zip(sessions, ("stent", "graft"))]
+    assert sum(isinstance(save.exception(), ConflictError) for save in saves) == 1
 
 
 def test_a_result_that_was_never_loaded_is_not_overwritten(tmp_path):

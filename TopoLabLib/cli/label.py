@@ -71,6 +71,8 @@ def _find_inputs(inputs: Sequence[Path], image: Path | None) -> tuple[list[Pair]
             )
         except InputError as error:
             refused.append(error)
+        except OSError as error:
+            refused.append(InputError(f"{path}: {error.strerror}"))
     if image is None:
         return pairs, refused
     if not is_one_image(image):

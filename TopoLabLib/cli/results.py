@@ -12,7 +12,7 @@ from TopoLabLib.exporting import export
 from TopoLabLib.formats.fields import naming_file
 from TopoLabLib.report.compare import Agreement, compare, readings_in
 from TopoLabLib.review.case_folder import CaseFolder
-from TopoLabLib.review.worklist import Worklist
+from TopoLabLib.review.worklist import Worklist, image_problem
 
 
 def run_export(arguments: Namespace) -> int:
@@ -41,6 +41,9 @@ def _export_case(folder: CaseFolder, arguments: Namespace) -> None:
 
 
 def run_compare(arguments: Namespace) -> int:
+    for path in (arguments.first, arguments.second):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
     firsts, seconds = readings_in(arguments.first), readings_in(arguments.second)
     if firsts is None and seconds is None:
         _print_agreement("", compare(arguments.first, arguments.second))
@@ -78,8 +81,15 @@ def _print_agreement(prefix: str, agreement: Agreement) -> None:
 
 def run_cases(arguments: Namespace) -> int:
     worklist = Worklist(arguments.masks, arguments.output, arguments.image)
-    for row in worklist.rows():
-        remarks = (f"{row['edits']} edits" if row["edits"] else "", row["note"], row["problem"])
-        print(f"{row['case']}: " + ", ".join(str(text) for text in (row["status"], *remarks) if text))
+    for entry in worklist.entries:
+        state = worklist.state(entry)
+        problem = state.problem
+        if state.labelled and entry.image and not problem:
+            problem = image_problem(entry, CaseFolder(entry.folder).load())
+        edits = f"edits: {state.edit_count}" if state.edit_count else ""
+        print(
+            f"{entry.name}: "
+            + ", ".join(filter(None, (state.review.status, edits, state.review.note, problem)))
+        )
     print(f"Wrote {worklist.write_table()}")
     return 0

@@ -2,9 +2,10 @@
 
 import os
 import secrets
+import sys
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from TopoLabLib.errors import InputError
@@ -26,10 +27,11 @@ def write_files(folder: Path, files: Mapping[str, bytes], check: Callable[[], No
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-        if check:
-            check()
-        for path, hidden in staged.items():
-            hidden.replace(path)
+        with _locked(folder):
+            if check:
+                check()
+            for path, hidden in staged.items():
+                hidden.replace(path)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
     finally:
@@ -42,6 +44,23 @@ def write_files(folder: Path, files: Mapping[str, bytes], check: Callable[[], No
 
 def write_atomically(path: Path, content: bytes) -> None:
     write_files(path.parent, {path.name: content})
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Keep other savers out between the check and the move. The lock ends with the process, however it ends.
+
+    Windows and some network drives cannot lock a folder, which leaves a gap of about a millisecond.
+    """
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                handle = os.open(folder, os.O_RDONLY)
+                stack.callback(os.close, handle)
+                fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
 
 
 def _remove_abandoned(folder: Path) -> None:

@@ -51,6 +51,8 @@ def damaged(key: str) -> InputError:
 
 def get(data: dict[str, Any], key: str, kind: type[T], default: T | None = None) -> T:
     value = data.get(key, default)
+    if kind is int and isinstance(value, float) and value.is_integer():
+        value = int(value)
     if not isinstance(value, kind):
         raise damaged(key)
     return value

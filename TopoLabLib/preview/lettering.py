@@ -1,4 +1,4 @@
-"""Text on the preview, and room for each vessel's name."""
+"""Text and marks on the preview, and room for each vessel's name."""
 
 from functools import lru_cache
 from itertools import product
@@ -27,6 +27,12 @@ def write(picture: Image.Image, x: float, y: float, text: str, size: int, color:
     ink = lettering(text, size)
     picture.paste(color, (round(x), round(y)), ink)
     return ink.width
+
+
+def draw_ring(picture: Image.Image, x: float, y: float, color: Color) -> None:
+    distances = np.hypot(*np.mgrid[-7:8, -7:8])
+    ink = Image.fromarray((255 * np.clip(1.2 - np.abs(distances - 5), 0, 1)).astype(np.uint8))
+    picture.paste(color, (round(x) - 7, round(y) - 7), ink)
 
 
 def write_beside(picture: Image.Image, taken: np.ndarray, spots: np.ndarray, text: str, color: Color) -> None:

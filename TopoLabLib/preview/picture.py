@@ -9,7 +9,7 @@ from PIL import Image, ImageColor, ImageDraw
 from scipy.ndimage import uniform_filter1d
 
 from TopoLabLib.case import Case
-from TopoLabLib.preview.lettering import Color, lettering, write, write_beside
+from TopoLabLib.preview.lettering import Color, draw_ring, lettering, write, write_beside
 from TopoLabLib.preview.tubes import Balls, draw_tubes
 
 # Degrees towards the patient's left (LAO) and towards the head (cranial).
@@ -21,6 +21,7 @@ TEXT, FAINT = (232, 235, 242), (150, 158, 176)
 MAX_PIXELS_PER_MM = 8.0
 MIN_RADIUS_PIXELS, MAX_RADIUS_PIXELS = 1.3, 30.0
 DASH_MM = 0.8
+DASHES, RING = "dashes", "ring"  # what the legend shows in place of a colour
 SMOOTHING_SAMPLES = 15
 
 
@@ -33,6 +34,8 @@ def preview_bytes(case: Case, title: str = "") -> bytes:
 def draw_preview(case: Case, title: str = "") -> Image.Image:
     legend = [(c.name, c.title, c.color) for c in case.scheme.classes if c.name in case.labels]
     legend += {v.name: (v.name, "", case.color(v.path[0])) for v in case.vessels if not v.label}.values()
+    legend += [("Bridge", "over a gap in the mask", DASHES)] * bool(case.graph.bridges)
+    legend += [("Cut", "where two vessels touch", RING)] * bool(case.graph.cuts)
     widest = max(lettering(name + title, 14).width for name, title, _ in legend) + 60
     columns = max(1, (WIDTH - 2 * MARGIN) // widest)
     height = HEADER + VIEW_HEIGHT + math.ceil(len(legend) / columns) * LEGEND_ROW + 48
@@ -68,7 +71,8 @@ def _backdrop() -> np.ndarray:
 def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
     locator = case.structure.locator
     centres = locator.points @ rotation.T * scale
-    centres += (VIEW_WIDTH / 2, VIEW_HEIGHT / 2, 0) - (centres.min(axis=0) + centres.max(axis=0)) / 2
+    shift = (VIEW_WIDTH / 2, VIEW_HEIGHT / 2, 0) - (centres.min(axis=0) + centres.max(axis=0)) / 2
+    centres += shift
     radii = np.clip(_smoothed_radii(case) * scale, MIN_RADIUS_PIXELS, MAX_RADIUS_PIXELS)
     colors = np.array([_rgb(case.color(segment)) for segment in range(len(case.tree))])[locator.owners]
     # A thick vessel looks as smooth with fewer balls.
@@ -85,6 +89,9 @@ def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
     x, y = np.clip(np.rint(centres[:, :2]).astype(int), 0, (VIEW_WIDTH - 1, VIEW_HEIGHT - 1)).T
     visible = locator.owners[shown][front[y, x]] == locator.owners
     view = Image.fromarray(canvas)
+    for cut in case.graph.cuts:
+        middle = case.graph.points[list(cut)].mean(axis=0) @ rotation.T * scale + shift
+        draw_ring(view, middle[0], middle[1], TEXT)
     _draw_names(view, case, np.column_stack([centres[:, :2], radii]), visible, front >= 0)
     return view
 
@@ -137,7 +144,13 @@ def _draw_legend(picture: Image.Image, entries: list[tuple[str, str, str]], colu
         row, column = divmod(index, columns)
         x = MARGIN + column * ((WIDTH - 2 * MARGIN) // columns)
         y = HEADER + VIEW_HEIGHT + 38 + row * LEGEND_ROW
-        ImageDraw.Draw(picture).rounded_rectangle((x, y + 5, x + 22, y + 13), 4, fill=color)
+        if color == RING:
+            draw_ring(picture, x + 11, y + 9, TEXT)
+        elif color == DASHES:
+            for start in range(x, x + 22, 8):
+                picture.paste(TEXT, (start, y + 8, start + 5, y + 10))
+        else:
+            ImageDraw.Draw(picture).rounded_rectangle((x, y + 5, x + 22, y + 13), 4, color)
         width = write(picture, x + 30, y, name, 14, TEXT)
         write(picture, x + 37 + width, y, title, 14, FAINT)
 

@@ -8,9 +8,11 @@ from TopoLabLib.volume import Grid
 MAX_GRID_VOXELS = 2**31
 MIN_SPACING_MM, MAX_SPACING_MM = 0.05, 5.0
 MAX_MASK_ML = 600
-MAX_MASK_VOXELS = 30_000_000
+MAX_MASK_VOXELS = 20_000_000
 MAX_LABEL_VALUES = 200
+MAX_VESSEL_ML = 100  # once the aorta is removed
 MAX_SEGMENTS = 1000
+SHORTEST_TREE_MM = 5
 
 
 def check_grid(grid: Grid) -> None:

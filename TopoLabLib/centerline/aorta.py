@@ -1,5 +1,6 @@
 """Removes the aortic root, and any chamber with it: whatever is far thicker than a coronary artery."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ from scipy.spatial import KDTree
 
 from TopoLabLib.centerline.skeleton import Skeleton
 from TopoLabLib.centerline.voxels import VoxelSet
+from TopoLabLib.errors import InputError
 
 THICK_MM = 6.0  # as a radius: the left main has 2 to 3 mm, the aortic root 12 to 20
 COARSE_MM = 1.0
+LARGEST_BOX = 20_000_000  # coarse voxels
+VOXELS_AT_ONCE = 500_000
 SKIN_MM = 0.8  # goes with the aorta, because the coarse grid blurs its wall
 RIM_MM = 3.5  # a cut edge or a cusp stands out this far from the rounded aorta
 STEM_MM = 4.5  # that near to a vessel which leads further out, the rim may be its stem
@@ -23,28 +27,28 @@ class Aorta:
 
     def touches(self, skeleton: Skeleton) -> np.ndarray:
         """For each point, whether its vessel lay against the aorta."""
-        return (
-            self.wall.query(skeleton.points, distance_upper_bound=2 * THICK_MM)[0]
-            < skeleton.radii + 2 * SKIN_MM
-        )
+        return self._distances(skeleton) < skeleton.radii + 3 * SKIN_MM
 
-    def trim_rim(self, skeleton: Skeleton, ostia: list[int]) -> None:
-        """Remove the twigs that never leave the aorta's wall."""
-        on_rim = self.wall.query(skeleton.points, distance_upper_bound=2 * THICK_MM)[0] < SKIN_MM + RIM_MM
-        skeleton.prune(keep=ostia, spurious=on_rim)
+    def on_rim(self, skeleton: Skeleton) -> np.ndarray:
+        return self._distances(skeleton) < SKIN_MM + RIM_MM
 
-    def reach(self, skeleton: Skeleton, ostium: int) -> int:
+    def reach(self, skeleton: Skeleton, ostium: int) -> int | None:
         """Thinning draws a vessel's end back. If the wall is near, lead the centreline to a new node on it."""
         distance, nearest = self.wall.query(skeleton.points[ostium])
         if distance > skeleton.radii[ostium] + RIM_MM:
-            return ostium
+            return None
         return skeleton.extend(ostium, self.wall.data[nearest])
+
+    def _distances(self, skeleton: Skeleton) -> np.ndarray:
+        return self.wall.query(skeleton.points, distance_upper_bound=2 * THICK_MM)[0]
 
 
 def remove_aorta(voxels: VoxelSet) -> tuple[VoxelSet, Aorta]:
     outside = _distance_from_aorta(voxels)
     if outside is None:
         return voxels, Aorta(0.0, KDTree(np.empty((0, 3))))
+    if outside.max() < SKIN_MM + RIM_MM + STEM_MM:
+        raise InputError("the mask is a solid block, with no vessel that leaves it")
     keep = outside > SKIN_MM + RIM_MM
     near = np.flatnonzero((outside > SKIN_MM) & ~keep)
     beyond = KDTree(voxels.select(keep & (outside < SKIN_MM + RIM_MM + STEM_MM)).points)
@@ -62,18 +66,24 @@ def _distance_from_aorta(voxels: VoxelSet) -> np.ndarray | None:
     spacing = every * voxels.spacing
     margin = np.ceil((THICK_MM + RIM_MM + STEM_MM + 4) / spacing).astype(int)
     low, high = seeds.min(axis=0) // every - margin, seeds.max(axis=0) // every + margin
-    places = np.flatnonzero(
-        np.all((voxels.indices >= low * every) & (voxels.indices <= high * every), axis=1)
-    )
-    indices = voxels.indices[places] - low * every
+    if np.prod(high - low + 1) > LARGEST_BOX:
+        raise InputError("the mask's solid parts spread over far more than a heart")
+
+    def coarse_places() -> Iterator[np.ndarray]:
+        for first in range(0, len(voxels), VOXELS_AT_ONCE):
+            yield voxels.select(slice(first, first + VOXELS_AT_ONCE)).indices / every - low
+
     solid = np.zeros(high - low + 1, bool)
-    solid[tuple((indices[np.all(indices % every == 0, axis=1)] // every).T)] = True
+    for places in coarse_places():
+        on_grid = np.all((places % 1 == 0) & (places >= 0) & (places < solid.shape), axis=1)
+        solid[tuple(places[on_grid].astype(int).T)] = True
     core = distance_transform_edt(solid, spacing) > THICK_MM
     if not core.any():
         return None
-    outside = np.full(len(voxels), np.inf)
-    outside[places] = map_coordinates(distance_transform_edt(~core, spacing), (indices / every).T, order=1)
-    return outside - THICK_MM
+    outside = distance_transform_edt(~core, spacing) - THICK_MM
+    return np.concatenate(
+        [map_coordinates(outside, at.T, np.float32, order=1, cval=1e3) for at in coarse_places()]
+    )
 
 
 def _deep_voxels(voxels: VoxelSet) -> np.ndarray:

@@ -2,8 +2,10 @@
 
 import networkx as nx
 import numpy as np
+from scipy.spatial import KDTree
 
-from TopoLabLib.centerline.skeleton import SOURCE, Skeleton
+from TopoLabLib.centerline.skeleton import HEADING_MM, SOURCE, Skeleton
+from TopoLabLib.polyline import unit
 
 REACH_MM = 20.0
 THICK_SHARE = 0.8  # of the trunk's radius
@@ -43,3 +45,16 @@ def _follow_upstream(skeleton: Skeleton, forest: nx.Graph, start: int, towards_a
     best = max(gains, key=lambda node: round(gains[node], 6))
     # In a mask of one calibre throughout, nothing tells the trunk from a long twig at its ostium.
     return start if distance[best] > REACH_MM - 2 and np.ptp(share[list(gains)]) < 0.1 else best
+
+
+def with_stem(skeleton: Skeleton, ostium: int, wall: KDTree) -> int:
+    """Thinning swallows a short left main. If two thick vessels part at the ostium, lead it on up the lumen."""
+    limbs = sorted(
+        (skeleton.heading(ostium, first, HEADING_MM) for first in skeleton.graph[ostium]),
+        key=lambda limb: -limb[1],
+    )
+    if len(limbs) < 2 or limbs[1][1] < 0.6 * limbs[0][1]:
+        return ostium
+    ahead = skeleton.points[ostium] - np.outer(np.arange(0.25, 8, 0.25), unit(limbs[0][0] + limbs[1][0]))
+    steps = int(np.argmin(wall.query(ahead)[0] > max(0.7, 0.5 * skeleton.radii[ostium])))
+    return skeleton.extend(ostium, ahead[steps - 1]) if steps >= 6 else ostium

@@ -9,14 +9,13 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 
-from TopoLabLib.centerline.skeleton import SOURCE, Skeleton
+from TopoLabLib.centerline.skeleton import HEADING_MM, SOURCE, Skeleton
 from TopoLabLib.graph import Link
 
 CALIBRE_COST = 3.0  # for each doubling of the radius at the cut
 TURN_COST = 1.0
 WIDENING_COST = 0.3  # a millimetre
 INWARD_COST = 0.03  # for each millimetre that the flow comes nearer to its ostium
-HEADING_MM = 5.0
 
 
 def open_loops(skeleton: Skeleton, ostia: list[int]) -> list[Link]:

@@ -14,6 +14,7 @@ from TopoLabLib.polyline import arc_lengths, unit
 SHORTEST_TWIG_MM = 3.0  # beyond the radius of the vessel that it leaves
 SHORTEST_LOOP_MM = 10.0  # a smaller one is a clump of voxels or a pinhole, not two vessels
 SMOOTHING_MM = 0.7
+HEADING_MM = 5.0
 SOURCE = -1  # a node that feeds the roots, so that a path between two ostia is a loop too
 
 
@@ -24,6 +25,7 @@ class Skeleton:
     points: np.ndarray
     radii: np.ndarray
     graph: nx.Graph
+    voxel_mm: float
 
     @classmethod
     def from_voxels(cls, line: VoxelSet, radii: np.ndarray) -> "Skeleton":
@@ -38,12 +40,11 @@ class Skeleton:
         )
         graph = nx.minimum_spanning_tree(touching)
         for a, b, edge in touching.edges(data=True):
-            if (
-                not graph.has_edge(a, b)
-                and nx.bidirectional_dijkstra(graph, a, b, "length")[0] > SHORTEST_LOOP_MM
+            if not graph.has_edge(a, b) and b not in nx.single_source_dijkstra_path_length(
+                graph, a, SHORTEST_LOOP_MM, "length"
             ):
                 graph.add_edge(a, b, **edge)
-        return cls(line.points, radii, graph)
+        return cls(line.points, radii, graph, float(line.spacing.mean()))
 
     def bridge(self, a: int, b: int) -> None:
         self.graph.add_edge(a, b, length=self.length([a, b]), bridge=True)
@@ -86,6 +87,9 @@ class Skeleton:
     def length(self, path: list[int]) -> float:
         return float(arc_lengths(self.points[path])[-1])
 
+    def total_length(self, piece: list[int]) -> float:
+        return sum(length for _, _, length in self.graph.edges(piece, data="length"))
+
     def walk(self, start: int, first: int, stops: Iterable[int] = ()) -> list[int]:
         """From `start` through its neighbour `first`, on to the next fork, end or stop."""
         path, neighbours, ends = [start, first], self.graph.adj, {start, *stops}
@@ -119,12 +123,14 @@ class Skeleton:
         graph.add_edges_from(((SOURCE, root) for root in roots), weight=-np.inf)
         return nx.minimum_spanning_tree(graph)
 
-    def prune(self, keep: Iterable[int] = (), spurious: np.ndarray | None = None) -> None:
+    def prune(self, keep: Iterable[int] = (), spurious: np.ndarray | None = None) -> dict[int, int]:
         """Remove the spurs, shortest first, so that of two at a vessel's end the longer stays.
 
-        A twig of any length is a spur if all its points are `spurious`.
+        A twig of any length is a spur if all its points are `spurious`. Returns each removed node's fork.
         """
         keep = set(keep)
+        forks: dict[int, int] = {}
+        shortest = SHORTEST_TWIG_MM - min(self.voxel_mm, 1.0)  # a tip may lie a voxel short of the twig's end
         while True:
             twigs = [
                 self.walk(tip, next(iter(self.graph[tip])), keep) for tip in self.tips() if tip not in keep
@@ -133,11 +139,15 @@ class Skeleton:
             before = len(self.graph)
             for length, twig in sorted(beyond):
                 fork = twig[-1]
-                is_spur = length < SHORTEST_TWIG_MM or (spurious is not None and spurious[twig[:-1]].all())
+                is_spur = length < shortest or (spurious is not None and spurious[twig[:-1]].all())
                 if is_spur and self.graph.degree[fork] > (1 if fork in keep else 2):
                     self.graph.remove_nodes_from(twig[:-1])
+                    forks.update(dict.fromkeys(twig[:-1], fork))
             if len(self.graph) == before:
-                return
+                break
+        for node in reversed(forks):  # a fork may have gone with a later spur
+            forks[node] = forks.get(forks[node], forks[node])
+        return forks
 
     def smoothed_points(self, stops: Iterable[int] = ()) -> np.ndarray:
         """The points without the voxels' staircase, which adds a tenth to a length. Forks and ends stay."""

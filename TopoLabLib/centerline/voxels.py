@@ -42,12 +42,17 @@ class VoxelSet:
             corner[axis] = sign * (low - PADDING * factor + (factor - 1) / 2)
         # Formats store the axes to different precision, which must not break ties differently.
         steps = np.round(axes[:, order].T * (signs * merged)[:, None], 5)
-        return cls(sorted_unique(keys), tuple(shape), steps, mask.grid.to_lps(corner))
+        keys.sort(kind="stable")
+        firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+        voxels = cls(keys[firsts], tuple(shape), steps, mask.grid.to_lps(corner))
+        # A merged voxel stays if it is half full, or part of a vessel too thin to fill any.
+        solid = 2 * np.diff(firsts, append=len(keys)) >= merged.prod()
+        return voxels if solid.all() else voxels.select(solid | voxels._around(~voxels._around(solid)))
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def select(self, which: np.ndarray) -> "VoxelSet":
+    def select(self, which: np.ndarray | slice) -> "VoxelSet":
         return replace(self, keys=self.keys[which])
 
     @cached_property
@@ -57,6 +62,10 @@ class VoxelSet:
     @cached_property
     def voxel_mm3(self) -> float:
         return float(abs(np.linalg.det(self.steps)))
+
+    @property
+    def volume_mm3(self) -> float:
+        return len(self) * self.voxel_mm3
 
     @cached_property
     def indices(self) -> np.ndarray:
@@ -116,6 +125,13 @@ class VoxelSet:
         enclosed = labels != labels[0]
         cavities = expand_runs(gap_starts[enclosed], (gap_ends - gap_starts)[enclosed])
         return replace(self, keys=sorted_unique(np.concatenate([self.keys, cavities])))
+
+    def _around(self, chosen: np.ndarray) -> np.ndarray:
+        """For each voxel, whether it is chosen or touches one that is."""
+        keys = self.keys[chosen]
+        for stride in self.strides:
+            keys = sorted_unique(np.concatenate([keys - stride, keys, keys + stride]))
+        return np.isin(self.keys, keys, assume_unique=True, kind="sort")
 
     @cached_property
     def _runs(self) -> tuple[np.ndarray, np.ndarray]:

@@ -61,7 +61,8 @@ def _note_labels(present: set[Label], layer: int, values: np.ndarray) -> None:
     present.update((layer, int(value)) for value in np.unique(values))
     if len(present) > MAX_LABEL_VALUES:
         raise InputError(
-            f"it holds more than {MAX_LABEL_VALUES} different values: it is a CT or a probability map, not a mask"
+            f"it holds more than {MAX_LABEL_VALUES} different values: "
+            "it is a CT or a probability map, not a mask"
         )
 
 

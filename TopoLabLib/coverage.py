@@ -8,10 +8,12 @@ from TopoLabLib.volume import Grid
 MIN_COVERED = 0.98  # smoothing may push a tip just outside
 
 
+def covers(grid: Grid, points: np.ndarray) -> bool:
+    return bool(grid.contains(points).mean() >= MIN_COVERED)
+
+
 def check_coverage(grid: Grid, points: np.ndarray, what: str = "the CT") -> None:
     """Refuse a CT's grid that leaves out some of these centreline points."""
-    covered = grid.contains(points).mean()
-    if covered < MIN_COVERED:
-        raise InputError(
-            f"{what} does not cover the mask: {1 - covered:.0%} of the centreline lies outside it"
-        )
+    if not covers(grid, points):
+        outside = 1 - grid.contains(points).mean()
+        raise InputError(f"{what} does not cover the mask: {outside:.0%} of the centreline lies outside it")

@@ -40,6 +40,9 @@ def lay_out(root, *paths):
         ("", None, {"p1/hand.seg.nrrd": "p1/75 bpm.nrrd!", "p2/p2_seg.nii.gz": "p2/study/4/"}),
         ("m", "i", {"m/p1.nii.gz": "i/p1/", "m/p2.nii.gz": "i/p2/series 3/"}),
         ("m", "i", {"m/p1/seg.nii.gz": "i/p1.nii.gz", "m/p11/seg.nii.gz": None}),
+        ("m", "i", {"m/site/p1.nii.gz": None, "m/site/p2.nii.gz": "i/site/p2.nii.gz"}),
+        ("m", "i", {"m/1_1.nii.gz": None, "m/1.nii.gz": "i/1.nii.gz"}),
+        ("m", "i", {"m/a/scan1.nii.gz": "i/a/scan1.nii.gz", "m/b/scan1.nii.gz": "i/b/scan1.nii.gz"}),
         ("", None, {"a_ct.nii.gz": None, "b.NII.GZ": None}),
     ],
 )

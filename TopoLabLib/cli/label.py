@@ -66,9 +66,7 @@ def _find_inputs(inputs: Sequence[Path], image: Path | None) -> tuple[list[Pair]
     pairs, refused = list[Pair](), list[InputError]()
     for path in inputs:
         try:
-            pairs += (
-                [Pair(pair.mask, pair.image) for pair in find_pairs(path)] if path.is_dir() else [Pair(path)]
-            )
+            pairs += [Pair(pair.mask) for pair in find_pairs(path)] if path.is_dir() else [Pair(path)]
         except InputError as error:
             refused.append(error)
         except OSError as error:

@@ -68,3 +68,13 @@ def to_image(array, grid):
 def write_mask(mask, path, value=1):
     sitk.WriteImage(to_image(to_array(mask, value), mask.grid), str(path), useCompression=True)
     return path
+
+
+def write_segmentation(layers, grid, segments, path):
+    """A .seg.nrrd from [k, j, i, layer] values and each segment's (name, layer, value)."""
+    image = to_image(layers, grid)
+    for number, fields in enumerate(segments):
+        for key, field in zip(("Name", "Layer", "LabelValue"), fields):
+            image.SetMetaData(f"Segment{number}_{key}", str(field))
+    sitk.WriteImage(image, str(path), useCompression=True)
+    return path

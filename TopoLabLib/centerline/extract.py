@@ -22,6 +22,7 @@ from TopoLabLib.limits import MAX_SEGMENTS, MAX_VESSEL_ML, SHORTEST_TREE_MM, che
 from TopoLabLib.volume import Mask
 
 NOTABLE_SHARE = 0.2  # of the mask, loose or without a centreline, before it is worth a warning
+FLAT_VOXELS = 1000
 NO_VESSEL = f"the mask holds no vessel: nothing in it is thin and at least {SHORTEST_TREE_MM} mm long"
 
 
@@ -32,6 +33,8 @@ def extract_graph(mask: Mask, progress: Callable[[str], None] | None = None) -> 
     check_mask_size(len(mask.voxels), mask.grid)
     if not len(mask.voxels):
         raise InputError("the mask is empty")
+    if len(mask.voxels) > FLAT_VOXELS and np.ptp(mask.voxels, axis=0).min() == 0:
+        raise InputError("the mask lies in a single slice; it must follow the arteries through the volume")
 
     report("Cleaning the mask")
     voxels, aorta = remove_aorta(VoxelSet.from_mask(mask).filled())

@@ -1,0 +1,157 @@
+"""Time and memory, beside VMTK's network extraction on the same files. Linux and macOS.
+
+    python -m benchmarks.speed DATA [--vmtk-python PYTHON]
+
+DATA holds masks/. PYTHON is an interpreter that has vmtk (`pip install vmtk`, Python 3.12).
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import cycle, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from TopoLabLib.formats.volumes import read_mask
+from TopoLabLib.pipeline import label, load_scorer
+from TopoLabLib.volume import Mask
+from training.tables import markdown
+
+ARTERY = "1"
+BATCH = 16
+# A process's peak memory starts at its parent's, so each command is started by a small go-between.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    megabytes: float  # the peak of the largest process
+    lines: list[str]
+
+
+def run(*command: object) -> Run:
+    start = time.perf_counter()
+    output = subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, command)], text=True)
+    *lines, megabytes = output.splitlines()
+    return Run(time.perf_counter() - start, float(megabytes), lines)
+
+
+def run_label(masks: list[Path]) -> Run:
+    with tempfile.TemporaryDirectory() as results:
+        topolab = shutil.which("topolab", path=str(Path(sys.executable).parent))
+        return run(topolab, "label", *masks, "--segment", ARTERY, "-o", results)
+
+
+def warm_stages(masks: list[Path]) -> tuple[dict[str, float], float]:
+    """The mean seconds of each stage, and the mean length of centreline."""
+    model = load_scorer()
+    label(masks[0], ARTERY, model)
+    stages: dict[str, float] = defaultdict(float)
+    marks: list[tuple[str, float]] = []
+    length = 0.0
+
+    def mark(stage: str) -> None:
+        marks.append((stage, time.perf_counter()))
+
+    for path in masks:
+        mark("Reading")
+        case = label(read_mask(path, [ARTERY]), model=model, progress=mark)
+        mark("")
+        length += sum(segment.length for segment in case.tree.segments) / len(masks)
+    for (stage, start), (_, end) in pairwise(marks):
+        stages[stage] += (end - start) / len(masks)
+    del stages[""]
+    return stages, length
+
+
+def compare_with_vmtk(masks: list[Path], vmtk_python: Path | None) -> str:
+    batch, (stages, length) = run_label(masks), warm_stages(masks)
+    ours = [batch.seconds, sum(stages.values()) - stages["Reading"], batch.megabytes, length]
+    theirs = [np.nan] * len(ours)
+    if vmtk_python:
+        vmtk = run(vmtk_python, Path(__file__).with_name("vmtk_network.py"), ARTERY, *masks)
+        cases = [json.loads(line) for line in vmtk.lines]
+        extract, vmtk_length = np.mean([[case["extract"], case["mm"]] for case in cases], axis=0)
+        theirs = [vmtk.seconds, extract, vmtk.megabytes, vmtk_length]
+    rows = [
+        (f"{len(masks)} masks, start-up and files included (s)", ".1f"),
+        ("one mask, warm, from memory (s)", ".2f"),
+        ("peak memory of the largest process (MB)", ".0f"),
+        ("centreline a heart (mm)", ".0f"),
+    ]
+    table = [
+        [name, f"{a:{form}}", f"{b:{form}}", f"{a / b:.2f}"] for (name, form), a, b in zip(rows, ours, theirs)
+    ]
+    by_stage = [["stage", "seconds"], *([stage, f"{seconds:.3f}"] for stage, seconds in stages.items())]
+    return markdown([["", "TopoLab", "VMTK", "ratio"], *table]) + "\n\n" + markdown(by_stage)
+
+
+def write_on_grid(mask: Mask, size: tuple[int, int, int], refine: float, path: Path) -> Path:
+    """The mask with voxels `refine` times smaller along each axis, on a grid of `size`."""
+    coarse = np.zeros(mask.grid.size[::-1], np.uint8)
+    coarse[tuple(mask.voxels.T[::-1])] = int(ARTERY)
+    image = sitk.GetImageFromArray(coarse)
+    image.SetSpacing(mask.grid.spacing.tolist())
+    image.SetDirection((mask.grid.index_to_lps[:3, :3] / mask.grid.spacing).ravel().tolist())
+    spacing = (mask.grid.spacing / refine).tolist()
+    nearest = sitk.sitkNearestNeighbor
+    sitk.WriteImage(
+        sitk.Resample(image, size, sitk.Transform(), nearest, (0, 0, 0), spacing, image.GetDirection()), path
+    )
+    return path
+
+
+def growth(masks: list[Path], scratch: Path) -> str:
+    mask, tenfold = read_mask(masks[0], [ARTERY]), 10 ** (1 / 3)
+    inputs = {
+        "one mask of 512 x 512 x 250": [write_on_grid(mask, (512, 512, 250), 1, scratch / "plain.nii.gz")],
+        "ten times the voxels, as a finer grid": [
+            write_on_grid(mask, (1103, 1103, 539), tenfold, scratch / "fine.nii.gz")
+        ],
+        "one mask of 1024 x 1024 x 1000": [
+            write_on_grid(mask, (1024, 1024, 1000), 2, scratch / "largest.nii.gz")
+        ],
+    }
+    copies = [scratch / f"copy{number}.nii.gz" for number in range(80)]
+    for copy, original in zip(copies, islice(cycle(masks[:8]), len(copies))):
+        shutil.copy(original, copy)
+    inputs |= {"8 masks": copies[:8], "80 masks": copies}
+    runs = {name: run_label(files) for name, files in inputs.items()}
+    rows = [[name, f"{done.seconds:.1f}", f"{done.megabytes:.0f}"] for name, done in runs.items()]
+    return markdown([["`topolab label` on", "seconds", "peak MB"], *rows])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--vmtk-python", type=Path, metavar="PYTHON")
+    parser.add_argument(
+        "--no-growth", action="store_true", help="leave out the large grids and the long batch"
+    )
+    arguments = parser.parse_args()
+    masks = sorted((arguments.data / "masks").glob("*.nii.gz"))[:BATCH]
+    if not masks:
+        parser.error(f"{arguments.data} holds no masks/*.nii.gz")
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start\n")
+    print(compare_with_vmtk(masks, arguments.vmtk_python), flush=True)
+    if not arguments.no_growth:
+        with tempfile.TemporaryDirectory() as scratch:
+            print("\n" + growth(masks, Path(scratch)))
+
+
+if __name__ == "__main__":
+    main()

@@ -75,7 +75,11 @@ class Scheme:
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Scheme":
         try:
-            classes = [VesselClass(**{**c, "parents": tuple(c.get("parents", ()))}) for c in data["classes"]]
+            spelling = {c["name"].casefold(): c["name"] for c in data["classes"]}
+            classes = []
+            for c in data["classes"]:
+                parents = tuple(spelling.get(name.casefold(), name) for name in c.get("parents", ()))
+                classes.append(VesselClass(**{**c, "parents": parents}))
             return cls(data["name"], tuple(classes), data.get("terminology", {}))
         except KeyError as error:
             raise InputError(f"the class scheme lacks {error}") from error

@@ -3,16 +3,18 @@
 import numpy as np
 
 from TopoLabLib.errors import InputError
-from TopoLabLib.volume import Grid
+from TopoLabLib.volume import Grid, Mask
 
 MAX_GRID_VOXELS = 2**31
 MIN_SPACING_MM, MAX_SPACING_MM = 0.05, 5.0
 MAX_MASK_ML = 600
 MAX_MASK_VOXELS = 20_000_000
 MAX_LABEL_VALUES = 200
-MAX_VESSEL_ML = 100  # once the aorta is removed
+MAX_FLAT_VOXELS = 1000
+MAX_VESSEL_ML = 100
 MAX_SEGMENTS = 1000
 SHORTEST_TREE_MM = 5
+NO_VESSEL = f"the mask holds no vessel: nothing in it is thin and at least {SHORTEST_TREE_MM} mm long"
 
 
 def check_grid(grid: Grid) -> None:
@@ -40,3 +42,25 @@ def check_mask_size(voxels: int, grid: Grid) -> None:
             f"the mask is a solid block or a whole organ, not vessels: it fills more than {MAX_MASK_ML} ml "
             f"or {MAX_MASK_VOXELS:,} voxels"
         )
+
+
+def check_mask(mask: Mask) -> None:
+    check_grid(mask.grid)
+    check_mask_size(len(mask.voxels), mask.grid)
+    if not len(mask.voxels):
+        raise InputError("the mask is empty")
+    if len(mask.voxels) > MAX_FLAT_VOXELS and any(np.ptp(column) == 0 for column in mask.voxels.T):
+        raise InputError("the mask lies in a single slice; it must follow the arteries through the volume")
+
+
+def check_vessels(volume_mm3: float) -> None:
+    """On what is left of a mask without its aorta and its specks."""
+    if not volume_mm3:
+        raise InputError(NO_VESSEL)
+    if volume_mm3 > MAX_VESSEL_ML * 1000:
+        raise InputError(f"the mask holds more than {MAX_VESSEL_ML} ml of vessels; a heart has about 10")
+
+
+def check_segments(count: int) -> None:
+    if count > MAX_SEGMENTS:
+        raise InputError(f"the mask has more than {MAX_SEGMENTS} segments; a heart's arteries have about 60")

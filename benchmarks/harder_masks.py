@@ -89,21 +89,24 @@ def resampled(heart: Specimen, rng: np.random.Generator, spacing: float, degrees
 
 
 def with_aorta(heart: Specimen, rng: np.random.Generator) -> Specimen:
-    """A flat-ended cylinder whose wall passes through both ostia."""
+    """A flat-ended cylinder whose wall passes through both ostia, placed clear of the arteries."""
     left, right = heart.roots[np.isin(heart.classes, LEFT_TRUNKS)][0], heart.roots[heart.on_right][0]
     across = unit(right - left)
     axis = unit(np.array([-0.5, -0.1, 0.85]) + rng.normal(0, 0.1, 3))
     axis = unit(axis - (axis @ across) * across)
     half = float(np.linalg.norm(right - left)) / 2
-    centre = (left + right) / 2 + 0.35 * half * np.cross(across, axis)
-    radius = np.linalg.norm(left - centre)
+    centres = (left + right) / 2 + np.outer(np.linspace(0.3, 0.9, 4) * half, np.cross(across, axis))
+
+    def holds(centre: np.ndarray, points: np.ndarray) -> np.ndarray:
+        offsets, radius = points - centre, np.linalg.norm(left - centre)
+        height = offsets @ axis
+        return (height > -12) & (height < 30) & ((offsets**2).sum(axis=1) - height**2 < radius**2)
+
+    centre = min(centres, key=lambda centre: np.sum(heart.radii[holds(centre, heart.points)] ** 4))
     grid = heart.mask.grid
-    reach = np.ceil(45 / grid.spacing).astype(int)
+    reach = np.ceil(38 / grid.spacing).astype(int)
     box = np.argwhere(np.ones(2 * reach, bool)) - reach + np.rint(grid.to_index(centre)).astype(int)
-    offsets = grid.to_lps(box) - centre
-    height = offsets @ axis
-    inside = (height > -12) & (height < 30) & ((offsets**2).sum(axis=1) - height**2 < radius**2)
-    return heart.adding(box[inside])
+    return heart.keeping(~holds(centre, heart.points)).adding(box[holds(centre, grid.to_lps(box))])
 
 
 def with_speckle(heart: Specimen, rng: np.random.Generator) -> Specimen:

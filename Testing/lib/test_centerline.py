@@ -212,7 +212,7 @@ def test_vessels_that_touch_are_cut_apart_there(touch):
 
 
 @pytest.mark.parametrize(
-    "gap", [(25, -19.5, 1), (-42, -19.5, -23.5), (3, 21.5, 20), (17, 3, 20), (-5, 18, 22.5)]
+    "gap", [(25, -19.5, 1), (-42, -19.5, -23.5), (3, 21.5, 20), (17, 3, 20), (-2.5, 18, 22.7)]
 )
 def test_a_gap_is_bridged_and_marked(gap):
     graph = extract_graph(cleared(heart_mask(), (gap, 2.8)))

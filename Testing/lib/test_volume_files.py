@@ -146,7 +146,8 @@ def test_a_fourth_axis_of_length_one_is_dropped(mask, tmp_path, extension):
 def test_a_nrrd_in_ras_with_windows_line_ends_is_read(mask, tmp_path):
     *axes, origin = (f"({x},{y},{z})" for x, y, z in (LPS_TO_RAS @ mask.grid.index_to_lps)[:3].T)
     header = (
-        f"NRRD0004\n# a comment\ntype: uint16\ndimension: 3\nspace: RAS\nsizes: {' '.join(map(str, mask.grid.size))}\n"
+        f"NRRD0004\n# a comment\ntype: uint16\ndimension: 3\nspace: RAS\n"
+        f"sizes: {' '.join(map(str, mask.grid.size))}\n"
         f"space directions: {' '.join(axes)}\nendian: big\nencoding: bzip2\nspace origin: {origin}\n\n"
     )
     data = bz2.compress(to_array(mask, 3, ">u2").tobytes())

@@ -30,7 +30,7 @@ def dense(voxels):
 @given(voxel_sets())
 def test_pieces_are_the_connected_components(voxels):
     expected, count = ndimage.label(dense(voxels), np.ones((3, 3, 3)))
-    pieces = voxels.pieces()
+    pieces = voxels.pieces
     assert len(set(zip(pieces, expected.flat[voxels.keys]))) == len(set(pieces)) == count
 
 

@@ -33,7 +33,7 @@ class Aorta:
         return self._distances(skeleton) < SKIN_MM + RIM_MM
 
     def reach(self, skeleton: Skeleton, ostium: int) -> int | None:
-        """Thinning draws a vessel's end back. If the wall is near, lead the centreline to a new node on it."""
+        """Thinning draws a vessel's end back. If the wall is near, go on to a new node on it."""
         distance, nearest = self.wall.query(skeleton.points[ostium])
         if distance > skeleton.radii[ostium] + RIM_MM:
             return None

@@ -20,45 +20,41 @@ Offer = tuple[float, int, int]  # cost, source, target
 
 def join_ends(skeleton: Skeleton) -> None:
     """Bridge the plain cases, which need no ostium to decide: two ends that face each other."""
-    pieces, ends = skeleton.piece_numbers(), Ends(skeleton)
+    ends = Ends(skeleton)
     nodes = np.flatnonzero(ends.is_end)
     a, b = nodes[KDTree(skeleton.points[nodes]).query_pairs(LONGEST_MM, output_type="ndarray")].T
     costs = np.minimum(ends.costs(a, b, -ends.inward[a]), ends.costs(b, a, -ends.inward[b]))
     joined = nx.utils.UnionFind()
-    for cost, one, other in sorted(zip(costs.tolist(), a.tolist(), b.tolist())):
-        if (
-            cost < SURE_COST
-            and ends.is_end[[one, other]].all()
-            and joined[pieces[one]] != joined[pieces[other]]
-        ):
-            joined.union(pieces[one], pieces[other])
-            ends.is_end[[one, other]] = False
-            skeleton.bridge(one, other)
+    for cost, *bridge in sorted(zip(costs.tolist(), a.tolist(), b.tolist())):
+        if cost >= SURE_COST:
+            break
+        one, other = ends.piece_of[bridge]
+        if ends.is_end[bridge].all() and joined[one] != joined[other]:
+            joined.union(one, other)
+            ends.is_end[bridge] = False
+            skeleton.bridge(*bridge)
 
 
 def attach_pieces(skeleton: Skeleton, ostia: list[int]) -> None:
     """Grow the trees over their cheapest bridges, downstream. The skeleton must be a forest."""
-    members, pieces = skeleton.pieces(), skeleton.piece_numbers()
-    loose = set(range(len(members))) - set(pieces[ostia].tolist())
-    if not loose:
+    if nx.number_connected_components(skeleton.graph) == len(ostia):
         return
-    ends = Ends(skeleton)
-    # A speck lines up with something by chance, so it must lie closer than a long vessel.
-    limits = np.array([min(HIGHEST_COST, 8 + skeleton.total_length(piece)) for piece in members])
-    detours = np.linalg.norm(skeleton.points - skeleton.points[ostia].mean(axis=0), axis=1)
-    for piece in members:
+    ends, points = Ends(skeleton), skeleton.points
+    pieces = ends.piece_of
+    loose = set(range(len(ends.pieces))) - set(pieces[ostia].tolist())
+    limits = np.array([_highest_cost(skeleton, piece) for piece in ends.pieces])
+    detours = np.linalg.norm(points - points[ostia].mean(axis=0), axis=1)
+    for piece in ends.pieces:
         detours[piece] -= detours[piece].min()
 
     def offers(root: int) -> list[Offer]:
+        """The cheapest bridge from the root's piece to each loose one."""
         nodes, flow = _flow_from(skeleton, root)
         flow[0] = -ends.inward[root]  # the trunk may begin before a gap
         others = np.flatnonzero(np.isin(pieces, list(loose)))
-        near = KDTree(skeleton.points[nodes]).sparse_distance_matrix(
-            KDTree(skeleton.points[others]), LONGEST_MM, output_type="ndarray"
-        )
-        near = near[
-            ends.is_end[nodes[near["i"]]] | ends.is_end[others[near["j"]]] | (near["v"] < LONGEST_MM / 3)
-        ]
+        near = KDTree(points[nodes]).sparse_distance_matrix(KDTree(points[others]), LONGEST_MM, 2, "ndarray")
+        at_an_end = ends.is_end[nodes[near["i"]]] | ends.is_end[others[near["j"]]]
+        near = near[at_an_end | (near["v"] < LONGEST_MM / 3)]
         sources, targets = nodes[near["i"]], others[near["j"]]
         costs = ends.costs(sources, targets, flow[near["i"]]) + DETOUR_COST * detours[targets]
         order = np.lexsort((targets, sources, costs))
@@ -75,6 +71,11 @@ def attach_pieces(skeleton: Skeleton, ostia: list[int]) -> None:
             for offer in offers(target):
                 heapq.heappush(waiting, offer)
             skeleton.bridge(source, target)
+
+
+def _highest_cost(skeleton: Skeleton, piece: list[int]) -> float:
+    """A crumb lines up with something by chance, so it must lie closer than a long or thick vessel."""
+    return min(HIGHEST_COST, 6 + skeleton.total_length(piece, HIGHEST_COST) + 5 * skeleton.radii[piece].max())
 
 
 def _flow_from(skeleton: Skeleton, root: int) -> tuple[np.ndarray, np.ndarray]:

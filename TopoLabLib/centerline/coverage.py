@@ -23,12 +23,12 @@ def uncovered_mm3(voxels: VoxelSet, points: np.ndarray, radii: np.ndarray) -> fl
 
 def restore(voxels: VoxelSet, on_skeleton: np.ndarray) -> np.ndarray:
     """The skeleton, made to be in one piece in each piece of the mask and to reach all of it."""
-    on_skeleton, pieces = on_skeleton.copy(), voxels.pieces()
+    on_skeleton, pieces = on_skeleton.copy(), voxels.pieces
     for erased in np.setdiff1d(np.arange(pieces.max() + 1), pieces[on_skeleton]):
         members = np.flatnonzero(pieces == erased)
         on_skeleton[members[np.argmax(voxels.wall.query(voxels.points[members])[0])]] = True
     line = voxels.select(on_skeleton)
-    fragments = line.pieces()
+    fragments = line.pieces
     sample = np.arange(0, len(voxels), _sample_stride(voxels))
     lost = np.zeros(len(voxels), bool)
     lost[sample] = _out_of_reach(voxels.points[sample], line.points, voxels.wall.query(line.points)[0])
@@ -47,8 +47,8 @@ def restore(voxels: VoxelSet, on_skeleton: np.ndarray) -> np.ndarray:
 
 def _trace_paths(region: VoxelSet, wall: KDTree, on_skeleton: np.ndarray, lost: np.ndarray) -> np.ndarray:
     """Join each fragment, and then the furthest lost voxels, to the largest fragment of their piece."""
-    places, pieces = np.flatnonzero(on_skeleton), region.pieces()
-    fragments = sorted((places[part] for part in groups(region.select(places).pieces())), key=len)
+    places, pieces = np.flatnonzero(on_skeleton), region.pieces
+    fragments = sorted((places[part] for part in groups(region.select(places).pieces)), key=len)
     largest = {pieces[fragment[0]]: fragment for fragment in fragments}
     depth = wall.query(region.points)[0]
     cost, previous = _medial_paths(region, depth, on_skeleton, np.concatenate(list(largest.values())))

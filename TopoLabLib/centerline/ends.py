@@ -6,13 +6,14 @@ A bridge's cost is its length in millimetres, stretched by each bend that it nee
 import numpy as np
 from scipy.spatial import KDTree
 
-from TopoLabLib.centerline.skeleton import HEADING_MM, Skeleton
+from TopoLabLib.centerline.skeleton import Skeleton
 from TopoLabLib.polyline import unit
 
 STUMP_MM = 7.0
 BEND_STRETCH = 2.0
 TURN_COST = 3.0
 SIDE_COST = 3.0  # for leaving a vessel anywhere but at its end; entering so costs double
+SIDE_GAP_MM, SIDE_STRETCH = 6.0, 2.0  # any piece points at the side of some vessel, given room
 WIDENING_COST = 8.0  # for each doubling of the radius from the bridge to the thick part of the piece
 CALIBRE_NOISE = 0.4  # doublings
 
@@ -22,13 +23,15 @@ class Ends:
 
     def __init__(self, skeleton: Skeleton) -> None:
         self._points, self._radii = skeleton.points, skeleton.radii
-        self.inward = _stump_directions(skeleton)  # from each end into its vessel; zero elsewhere
+        self.pieces = skeleton.pieces()
+        self.piece_of = skeleton.piece_numbers(self.pieces)
+        self.inward = _stump_directions(skeleton, self.piece_of)  # from each end into its vessel
         self._calibre, self._thickest = skeleton.radii.copy(), np.zeros(len(skeleton.radii))
         for tip in skeleton.tips():
-            self.inward[tip], self._calibre[tip] = skeleton.heading(
-                tip, next(iter(skeleton.graph[tip])), HEADING_MM
-            )
-        for piece in skeleton.pieces():
+            path = skeleton.ahead(tip)
+            self.inward[tip] = skeleton.heading(tip)
+            self._calibre[tip] = skeleton.radii[path[len(path) // 2 :]].mean()  # a tip itself tapers
+        for piece in self.pieces:
             self._thickest[piece] = np.percentile(skeleton.radii[piece], 90)
         self.is_end = self.inward.any(axis=1)
 
@@ -49,22 +52,22 @@ class Ends:
             + (gap + 1) * BEND_STRETCH * (leaving + entering)
             + TURN_COST * turn
             + SIDE_COST * (~from_end + 2 * ~to_end)
+            + SIDE_STRETCH * np.maximum(gap - SIDE_GAP_MM, 0) * ~from_end
             + WIDENING_COST * widening
         )
 
 
-def _stump_directions(skeleton: Skeleton) -> np.ndarray:
+def _stump_directions(skeleton: Skeleton, pieces: np.ndarray) -> np.ndarray:
     """At a stump, the thick vessel nearby lies all to one side. Elsewhere the direction is zero."""
-    points, radii, pieces = skeleton.points, skeleton.radii, skeleton.piece_numbers()
+    points, radii = skeleton.points, skeleton.radii
     pairs = KDTree(points).query_pairs(STUMP_MM, output_type="ndarray")
     pairs = pairs[(pieces[pairs[:, 0]] == pieces[pairs[:, 1]]) & (pieces[pairs[:, 0]] >= 0)]
     node, other = np.vstack([pairs, pairs[:, ::-1]]).T
     weights = radii[other] ** 4
+    weights /= np.bincount(node, weights)[node]
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return np.bincount(node, weights * values, len(points)) / np.maximum(
-            np.bincount(node, weights, len(points)), 1e-9
-        )
+        return np.bincount(node, weights * values, len(points))
 
     offsets = np.column_stack([mean(column) for column in (points[other] - points[node]).T])
     lopsided = np.linalg.norm(offsets, axis=1) * (radii >= 0.8 * mean(radii[other]))
@@ -72,5 +75,5 @@ def _stump_directions(skeleton: Skeleton) -> np.ndarray:
     np.maximum.at(most_nearby, node, lopsided[other])
     stumps = (lopsided > STUMP_MM / 3.5) & (lopsided >= most_nearby)
     for tip in skeleton.tips():  # a tip stands for the thick end just behind it
-        stumps[skeleton.ahead(tip, next(iter(skeleton.graph[tip])), 3.0)] = False
+        stumps[skeleton.ahead(tip, reach_mm=3.0)] = False
     return unit(offsets) * stumps[:, None]

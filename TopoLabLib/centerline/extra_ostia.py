@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from TopoLabLib.centerline.skeleton import HEADING_MM, Skeleton
+from TopoLabLib.centerline.skeleton import Skeleton
 from TopoLabLib.polyline import unit
 
 AT_OSTIUM_MM = 3.5
@@ -12,30 +12,33 @@ SHORTEST_MM = 10.0
 IN_LINE = 0.85  # a cosine: a piece that lies before or behind the trunk is part of it
 
 
-def find_extra_ostia(skeleton: Skeleton, ostia: list[int], at_aorta: np.ndarray) -> list[int]:
-    """The starts of the pieces that begin beside an ostium. Bridges there are taken back first."""
+def part_extra_ostia(skeleton: Skeleton, ostia: list[int], at_aorta: np.ndarray) -> list[int]:
+    """The starts of the pieces that begin beside an ostium. A bridge from there to one is taken back."""
     from_ostia = np.linalg.norm(skeleton.points[:, None] - skeleton.points[ostia], axis=2)
-    distances, nearest = from_ostia.min(axis=1), np.array(ostia)[from_ostia.argmin(axis=1)]
-    skeleton.graph.remove_edges_from(
-        [b for b in skeleton.bridges() if distances[list(b)].min() < AT_OSTIUM_MM]
-    )
-    pieces, extra = skeleton.piece_numbers(), []
-    for piece in map(np.array, skeleton.pieces()):
-        if pieces[piece[0]] in pieces[ostia] or skeleton.total_length(piece.tolist()) < SHORTEST_MM:
-            continue
-        start = int(piece[np.argmin(distances[piece])])
-        ostium = int(nearest[start])
-        if at_aorta[start] and distances[start] < SAME_SINUS_MM:
-            extra.append(start)
-        elif distances[start] < BESIDE_MM:
-            tree = np.flatnonzero(pieces == pieces[ostium])
-            closest = tree[np.argmin(np.linalg.norm(skeleton.points[tree] - skeleton.points[start], axis=1))]
-            if distances[closest] < AT_OSTIUM_MM and _side_by_side(skeleton, ostium, start):
+    distances = from_ostia.min(axis=1)
+    doubtful = [bridge for bridge in skeleton.bridges() if distances[list(bridge)].min() < AT_OSTIUM_MM]
+    with skeleton.without(doubtful):
+        pieces = skeleton.pieces()
+        numbers, extra = skeleton.piece_numbers(pieces), []
+        for number, piece in enumerate(pieces):
+            if number in numbers[ostia] or skeleton.total_length(piece, SHORTEST_MM) < SHORTEST_MM:
+                continue
+            start = piece[np.argmin(distances[piece])]
+            ostium = ostia[np.argmin(from_ostia[start])]
+            on_wall = at_aorta[start] and distances[start] < SAME_SINUS_MM
+            if on_wall or _starts_beside(skeleton, start, ostium, pieces[numbers[ostium]]):
                 extra.append(start)
+    skeleton.graph.remove_edges_from([b for b in doubtful if np.isin(numbers[list(b)], numbers[extra]).any()])
     return extra
 
 
-def _side_by_side(skeleton: Skeleton, ostium: int, start: int) -> bool:
-    jump = unit(skeleton.points[start] - skeleton.points[ostium])
-    headings = [skeleton.heading(ostium, first, HEADING_MM)[0] for first in skeleton.graph[ostium]]
-    return bool(np.abs(np.array(headings) @ jump).max() < IN_LINE)
+def _starts_beside(skeleton: Skeleton, start: int, ostium: int, tree: list[int]) -> bool:
+    """Near the ostium, nearer to it than to the rest of its tree, and not in line with its trunk."""
+    points = skeleton.points
+    jump = points[start] - points[ostium]
+    closest = tree[np.argmin(np.linalg.norm(points[tree] - points[start], axis=1))]
+    return bool(
+        np.linalg.norm(jump) < BESIDE_MM
+        and np.linalg.norm(points[closest] - points[ostium]) < AT_OSTIUM_MM
+        and all(abs(skeleton.heading(ostium, n) @ unit(jump)) < IN_LINE for n in skeleton.graph[ostium])
+    )

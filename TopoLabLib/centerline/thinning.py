@@ -16,7 +16,7 @@ THREADS = 2  # scikit-image thins without holding the interpreter's lock
 def thin(voxels: VoxelSet) -> np.ndarray:
     """For each voxel, whether it is on the skeleton. Where two tiles disagree, the skeleton may break."""
     tiles, sources, depths = _spread_tiles(voxels)
-    parts = [part for part in groups(tiles.pieces()) if depths[part].min() == 0]
+    parts = [part for part in groups(tiles.pieces) if depths[part].min() == 0]
     on_skeleton = np.zeros(len(voxels), bool)
     with ThreadPoolExecutor(THREADS) as pool:
         for part, kept in zip(parts, pool.map(_thin_box, [tiles.indices[part] for part in parts])):

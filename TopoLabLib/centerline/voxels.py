@@ -101,6 +101,7 @@ class VoxelSet:
             pairs.append(np.column_stack([np.flatnonzero(found >= 0), found[found >= 0]]))
         return np.vstack(pairs)
 
+    @cached_property
     def pieces(self) -> np.ndarray:
         """For each voxel, the number of its connected piece. Corners connect."""
         starts, ends = self._runs
@@ -110,7 +111,7 @@ class VoxelSet:
 
     def without_specks(self, smallest_mm: float) -> "VoxelSet":
         """Only the pieces whose box is at least this long, from corner to corner."""
-        pieces = self.pieces()
+        pieces = self.pieces
         order = np.argsort(pieces, kind="stable")
         firsts, indices = np.flatnonzero(np.diff(pieces[order], prepend=-1)), self.indices[order]
         extents = (np.maximum.reduceat(indices, firsts) - np.minimum.reduceat(indices, firsts)) * self.spacing

@@ -51,7 +51,8 @@ def read_header(path: Path) -> StoredVolume:
     fields, notes, data_start = _read_fields(path)
     sizes = [int(size) for size in fields["sizes"].split()]
     spatial_size(sizes[:3])
-    space = fields.get("space", "").lower().removesuffix("-time")
+    # ITK names no space when it writes a fourth axis.
+    space = fields.get("space", "lps" if "spacedimension" in fields else "").lower().removesuffix("-time")
     if space not in SIGNS_TO_LPS or "spacedirections" not in fields:
         raise InputError("its header has no patient orientation, so left and right are unknown")
     directions = re.findall(r"none|\([^)]*\)", fields["spacedirections"].lower())

@@ -39,6 +39,7 @@ from training.predict import judge_scores
 from training.ranks import Ranks
 from training.readers import read_data
 from training.samples import WARP_MM
+from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics, measure
 from training.tables import class_table, markdown, summary_table
@@ -88,7 +89,9 @@ def masks_from(
     yield "8 to 15 largest vessels", pruned, rasterize(pruned.tree, mask.grid)
 
     for dominance in ("left", "co"):
-        synthetic = to_heart(generate(statistics, rng, dominance))
+        roots = generate(statistics, rng, dominance)
+        stop_short_of_touches(roots)
+        synthetic = to_heart(roots)
         tree = vary_shape(synthetic.tree, random_pose(rng, 15), WARP_MM, rng)
         yield (
             "synthetic, left or codominant",

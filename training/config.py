@@ -48,7 +48,7 @@ _PAPER = TrainConfig(
 
 PRESETS = {
     "default": TrainConfig(),
-    "shipped": TrainConfig(steps=10000, validation_share=0.0, test_share=0.0),
+    "shipped": TrainConfig(steps=3000, validation_share=0.0, test_share=0.0),
     "fine-tune": TrainConfig(steps=1000, learning_rate=3e-4, synthetic_share=0.2, test_share=0.2),
     "paper-small": replace(_PAPER, steps=3500, validation_share=0.0, test_share=0.2),
     "paper-large": replace(_PAPER, steps=12500, validation_share=1 / 6, test_share=1 / 6),

@@ -20,6 +20,7 @@ from training.config import TrainConfig
 from training.heart import Heart
 from training.samples import Samples
 from training.synthetic import demo
+from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.statistics import Statistics, measure
 from training.vessel import Vessel, all_vessels, find, to_heart, to_vessels
 
@@ -168,3 +169,27 @@ def test_the_demo_mask_is_what_its_code_draws():
 
     assert committed.grid.size == drawn.grid.size
     assert len(committed.voxels) == pytest.approx(len(drawn.voxels), abs=5)
+
+
+@given(seed=st.integers(0, 10**6))
+def test_a_heart_cleared_of_touches_still_obeys_the_scheme(seed):
+    roots = to_vessels(synthetic_heart(seed))
+
+    stop_short_of_touches(roots)
+
+    assert_well_labelled(to_heart(roots))
+
+
+def test_a_branch_stops_short_of_a_thicker_vessel():
+    lad = line("LAD", [0, 0, 0], [0, 0, 60])
+    crossing, thick = (
+        line("D", [0, 0, 10], [30, 0, 50], origin=10),
+        line("D", [0, 0, 30], [40, 0, 30], origin=30),
+    )
+    thick.radii = thick.radii * 1.5
+    lad.branches = [crossing, thick]
+
+    stop_short_of_touches([lad])
+
+    assert thick.last == 40
+    assert 25 < crossing.points[-1, 2] < 30 - 2.5

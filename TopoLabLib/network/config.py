@@ -15,7 +15,6 @@ class NetworkConfig:
     transformer_blocks: int = 3  # 0 averages the points instead: no IFA
     graph_layers: int = 4  # 0: no IFI
     geometry: bool = True
-    context: bool = False  # attention between all segments of a heart
     classifier: Literal["connection", "linear"] = "connection"
 
     def __post_init__(self) -> None:

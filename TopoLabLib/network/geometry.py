@@ -4,15 +4,18 @@ Every feature is scaled to lie within a few units of zero, and none depends on w
 """
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from TopoLabLib.network.courses import Courses
 from TopoLabLib.polyline import unit
 
 POINT_FEATURES = 12
-SEGMENT_FEATURES = 88
+SEGMENT_FEATURES = 109
 
 # Base to apex, and two directions across it, in a typical heart.
 HEART_AXES = np.array([[0.61, -0.63, -0.48], [0.72, 0.70, 0.0], [0.33, -0.35, 0.88]])
+_DIRECTIONS = np.vstack([HEART_AXES, -HEART_AXES]).T
+_SAME_SIDE_MM = 8.0  # between two ostia
 _PATH_OFFSETS_MM = np.array([-10.0, 0.0, 4.0, 12.0, 30.0, 1e4])
 
 
@@ -37,74 +40,117 @@ def point_geometry(courses: Courses, along_mm: np.ndarray, samples: np.ndarray) 
 
 
 def segment_geometry(courses: Courses, samples: np.ndarray) -> np.ndarray:
-    """(segments, SEGMENT_FEATURES): its subtree, its largest sibling's, and its place in the heart."""
-    positions, lengths, below = samples[..., :3], np.maximum(courses.lengths, 1e-3), courses.below
-    path = courses.on_longest_path(_PATH_OFFSETS_MM)
-    starts, tips = path[:, 1, :3], path[:, -1, :3]
-    onward = unit(path[:, 2:5, :3] - starts[:, None])
-    incoming = unit(starts - path[:, 0, :3])
+    """(segments, SEGMENT_FEATURES)."""
+    measures = _Measures(courses, samples)
+    return np.column_stack([*measures.course(), *measures.fork(), *measures.place(), *measures.neighbours()])
 
-    sizes = below @ lengths
-    reaches = np.maximum(courses.end_depths[courses.tips] - courses.start_depths, 1e-3)
-    moments = positions.mean(axis=1) * lengths[:, None]
-    centroids = below @ moments / sizes[:, None]
-    heart_centre = moments.sum(axis=0) / lengths.sum()
-    calibres = _log_radius(path[:, 2:4, 3].mean(axis=1))
 
-    axes = np.vstack([HEART_AXES, -HEART_AXES]).T
-    extremes = np.where(below[:, :, None], (positions @ axes).max(axis=1), -np.inf).max(axis=1)
+class _Measures:
+    """Each method gives one group of columns. A subtree is a segment with all that hangs from it."""
 
-    subtree = np.column_stack(
-        [
-            np.log1p(sizes) - 3.5,
-            np.log1p(reaches) - 3.5,
-            2 * calibres,
-            onward[:, 1],
-            _squash(tips - starts),
-            _squash(centroids - starts),
-            _squash(extremes - starts @ axes, per_axis=True),
+    def __init__(self, courses: Courses, samples: np.ndarray) -> None:
+        self.courses, self.samples = courses, samples
+        self.lengths, self.is_root = np.maximum(courses.lengths, 1e-3), courses.parents < 0
+        self.is_leaf = courses.below.sum(axis=1) == 1
+        self.path = courses.on_longest_path(_PATH_OFFSETS_MM)
+        self.starts, self.tips = self.path[:, 1, :3], self.path[:, -1, :3]
+        self.ostia = self.starts[courses.roots]
+        self.onward = unit(self.path[:, 2:5, :3] - self.starts[:, None])
+        self.calibres = _log_radius(self.path[:, 2:4, 3].mean(axis=1))
+        self.sizes = courses.below @ self.lengths
+        self.moments = samples[..., :3].mean(axis=1) * self.lengths[:, None]
+        self._own_extremes = (samples[..., :3] @ _DIRECTIONS).max(axis=1)
+        self.extremes = self._extremes_of(courses.below)
+
+    def _extremes_of(self, members: np.ndarray) -> np.ndarray:
+        """How far each row's set of segments reaches in each of the heart's six directions."""
+        return np.where(members[:, :, None], self._own_extremes, -np.inf).max(axis=1)
+
+    def course(self) -> list[np.ndarray]:
+        """The segment itself, and how its path comes in and goes on."""
+        incoming = unit(self.starts - self.path[:, 0, :3])
+        usual_calibre = np.average(_log_radius(self.samples[..., 3]).mean(axis=1), weights=self.lengths)
+        return [
+            np.log1p(self.lengths) - 2.5,
+            np.where(self.is_root, 0, np.log1p(self.lengths[self.courses.parents]) - 2.5),
+            2 * self.is_root,
+            self.is_leaf,
+            np.log1p(self.courses.start_depths) - 3,
+            2 * (self.calibres - usual_calibre),
+            incoming,
+            self.onward[:, 0],
+            self.onward[:, 2],
+            np.einsum("sd,sod->so", incoming, self.onward),
         ]
-    )
-    siblings = np.linalg.norm(starts[:, None] - starts, axis=2) < 1e-3
-    siblings = (siblings | (courses.parents[:, None] >= 0)) & (courses.parents[:, None] == courses.parents)
-    np.fill_diagonal(siblings, False)
-    rivals = (siblings * sizes).argmax(axis=1)
-    has_rival = siblings.any(axis=1, keepdims=True)
 
-    # The fork that parts the two largest subtrees is most often the end of the left main.
-    fork_weights = np.minimum(sizes, sizes[rivals]) * has_rival[:, 0] * np.exp(-courses.start_depths / 25)
-    main_forks = np.where(below[courses.roots], fork_weights, -1).argmax(axis=1)
-    past_main_fork = courses.start_depths - courses.start_depths[main_forks]
-    is_root = courses.parents < 0
-    return np.column_stack(
-        [
+    def fork(self) -> list[np.ndarray]:
+        """Its subtree beside its largest sibling's, and how far their fork is from the main one."""
+        courses, starts, sizes = self.courses, self.starts, self.sizes
+        reaches = np.maximum(courses.end_depths[courses.tips] - courses.start_depths, 1e-3)
+        subtree = np.column_stack(
+            [
+                np.log1p(sizes) - 3.5,
+                np.log1p(reaches) - 3.5,
+                2 * self.calibres,
+                self.onward[:, 1],
+                _squash(self.tips - starts),
+                _squash(courses.below @ self.moments / sizes[:, None] - starts),
+                _squash(self.extremes - starts @ _DIRECTIONS, per_axis=True),
+            ]
+        )
+        same_start = (cdist(starts, starts) < 1e-3) | ~self.is_root
+        siblings = same_start & (courses.parents[:, None] == courses.parents)
+        np.fill_diagonal(siblings, False)
+        rivals, has_rival = (siblings * sizes).argmax(axis=1), siblings.any(axis=1, keepdims=True)
+
+        # The fork that parts the two largest subtrees is most often the end of the left main.
+        fork_weights = np.minimum(sizes, sizes[rivals]) * has_rival[:, 0] * np.exp(-courses.start_depths / 25)
+        main_forks = np.where(courses.below[courses.roots], fork_weights, -1).argmax(axis=1)
+        past_main_fork = courses.start_depths - courses.start_depths[main_forks]
+        return [
             subtree,
             subtree[rivals] * has_rival,
             has_rival,
             4 * sizes / (sizes + siblings @ sizes) - 2,
             4 * reaches / (reaches + siblings @ reaches) - 2,
-            np.log1p(lengths) - 2.5,
-            np.where(is_root, 0, np.log1p(lengths[courses.parents]) - 2.5),
-            2 * is_root,
-            below.sum(axis=1) == 1,
-            np.log1p(courses.start_depths) - 3,
             np.tanh(past_main_fork[:, None] / [4, 20]),
-            np.tanh((past_main_fork + lengths)[:, None] / [4, 20]),
-            2 * (calibres - np.average(_log_radius(samples[..., 3]).mean(axis=1), weights=lengths)),
-            incoming,
-            onward[:, 0],
-            onward[:, 2],
-            np.einsum("sd,sod->so", incoming, onward),
-            (starts - heart_centre) / 30,
-            (tips - heart_centre) / 30,
-            (starts[courses.roots] - heart_centre) / 30,
-            (tips - starts[courses.roots]) / 40,
+            np.tanh((past_main_fork + self.lengths)[:, None] / [4, 20]),
             (starts - starts[main_forks]) / 30,
-            (extremes.max(axis=0) - extremes) / 40 - 1,
-            (tips - tips[courses.roots]) / 40,
-            np.einsum("sd,sod->so", unit(starts - heart_centre), onward),
         ]
-    )
+
+    def place(self) -> list[np.ndarray]:
+        """Where it lies in the whole heart."""
+        centre = self.moments.sum(axis=0) / self.lengths.sum()
+        return [
+            (self.starts - centre) / 30,
+            (self.tips - centre) / 30,
+            (self.ostia - centre) / 30,
+            (self.tips - self.ostia) / 40,
+            (self.tips - self.tips[self.courses.roots]) / 40,
+            (self.extremes.max(axis=0) - self.extremes) / 40 - 1,
+            np.einsum("sd,sod->so", unit(self.starts - centre), self.onward),
+        ]
+
+    def neighbours(self) -> list[np.ndarray]:
+        """The branches that left before it, since the conus and the PDA are each the first of their kind,
+        and the other side's nearest vessels, in which dominance shows."""
+        below, ends = self.courses.below, self.samples[:, -1, :3]
+        same_side = cdist(self.ostia, self.ostia) < _SAME_SIDE_MM
+        beyond_fork = below[np.where(self.is_root, np.arange(len(below)), self.courses.parents)]
+        earlier = same_side & ~beyond_fork & ~below.T
+        has_other_side = ~same_side.all(axis=1, keepdims=True)
+        to_other_side = [
+            ends[np.where(same_side, np.inf, cdist(points, ends)).argmin(axis=1)] - points
+            for points in (self.starts, self.tips)
+        ]
+        return [
+            np.log1p(earlier @ self.lengths) / 2 - 1.5,
+            np.tanh((earlier & self.is_leaf).sum(axis=1) / 3),
+            np.tanh((self._extremes_of(earlier) - self.extremes) / 20),
+            np.tanh((self._extremes_of(same_side) - self.extremes) / 15),
+            has_other_side,
+            *(_squash(offsets) * has_other_side for offsets in to_other_side),
+        ]
 
 
 def _log_radius(radii: np.ndarray) -> np.ndarray:

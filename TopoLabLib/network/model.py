@@ -132,10 +132,10 @@ def _from_bytes(content: bytes) -> Model:
         )
     network = TopoLab(NetworkConfig(**checkpoint["network"]), Scheme.from_dict(checkpoint["scheme"]))
     network.load_state_dict(checkpoint["weights"])
-    if not checkpoint["temperature"] > 0 or not all(p.isfinite().all() for p in network.parameters()):
+    temperature, discount = float(checkpoint["temperature"]), float(checkpoint["parent_discount"])
+    if not (temperature > 0 and 0 <= discount <= 1 and all(p.isfinite().all() for p in network.parameters())):
         raise InputError("the checkpoint holds values that are not numbers; its training diverged")
-    model = Model(network.eval(), checkpoint["temperature"], training=checkpoint["training"])
-    model.parent_discount = float(checkpoint.get("parent_discount", 0.7))  # TEMP
+    model = Model(network.eval(), temperature, parent_discount=discount, training=checkpoint["training"])
     if checkpoint["plausibility"] is not None:
         model.plausibility = Plausibility()
         model.plausibility.load_state_dict(checkpoint["plausibility"])

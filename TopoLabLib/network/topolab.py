@@ -11,7 +11,6 @@ from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.encoder import ResUNet
 from TopoLabLib.network.geometry import POINT_FEATURES, SEGMENT_FEATURES
 from TopoLabLib.network.sampling import sample_features
-from TopoLabLib.network.transformer import TransformerBlock
 from TopoLabLib.network.within_segment import SegmentQuery
 
 
@@ -49,8 +48,6 @@ class TopoLab(SegmentNetwork):
         if config.transformer_blocks:
             self.within = SegmentQuery(channels, config.transformer_blocks)
         self.norm = nn.LayerNorm(channels)
-        if config.context:
-            self.context = TransformerBlock(channels)
         if config.graph_layers:
             self.between = SegmentGraph(channels, config.graph_layers)
 
@@ -65,6 +62,4 @@ class TopoLab(SegmentNetwork):
             points = points + self.point_geometry(batch.point_geometry) + surroundings[:, None]
         segments = self.within(points) if config.transformer_blocks else points.mean(dim=1)
         segments = self.norm(segments + surroundings)
-        if config.context:
-            segments = self.context(segments[None], batch.hearts[:, None] != batch.hearts)[0]
         return self.between(segments, batch.parents) if config.graph_layers else segments

@@ -22,13 +22,13 @@ class TransformerBlock(nn.Module):
             nn.Linear(2 * channels, channels),
         )
 
-    def forward(self, tokens: torch.Tensor, visible: torch.Tensor | None = None) -> torch.Tensor:
-        """(sequences, tokens, C) to the same. `visible[a, b]` lets token a attend to token b."""
+    def forward(self, tokens: torch.Tensor) -> torch.Tensor:
+        """(sequences, tokens, C) to the same."""
         normed = self.norm(tokens)
         query, key, value = (
             part.unflatten(2, (HEADS, -1)).transpose(1, 2)
             for part in (self.query(normed[:, self.answered]), self.key(normed), self.value(normed))
         )
-        attended = functional.scaled_dot_product_attention(query, key, value, visible)
+        attended = functional.scaled_dot_product_attention(query, key, value)
         tokens = tokens[:, self.answered] + self.output(attended.transpose(1, 2).flatten(2))
         return tokens + self.feed_forward(tokens)

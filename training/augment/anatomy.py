@@ -129,17 +129,6 @@ def hand_pda_to_left(roots: list[Vessel], rng: np.random.Generator) -> None:
         rca.radii = rca.radii * np.linspace(0.8, 0.45, len(rca.radii))
         lcx.attach(pda, lcx.last)
         pda.relabel("L-PDA")
-        end_in_pda(lcx, pda)
-
-
-def end_in_pda(lcx: Vessel, pda: Vessel) -> None:
-    """A PDA that is the LCX's sole continuation starts at the last fork, if that is near the crux."""
-    fork = max((branch.origin for branch in lcx.branches if branch is not pda), default=0)
-    if max(0, lcx.last - 25) < fork < lcx.last:
-        lcx.extend(pda)
-        rest = lcx.cut(fork)
-        rest.relabel("L-PDA")
-        lcx.branches.append(rest)
 
 
 def _groove_to_crux(lcx: Vessel, crux: np.ndarray) -> Vessel | None:

@@ -9,6 +9,7 @@ from training.vessel import Vessel
 # From the lateral wall, the left atrioventricular groove lies towards the base and below.
 _TOWARDS_GROOVE = unit(-HEART_AXES[0] - 0.7 * HEART_AXES[2])
 _SHORTEST_LIMB = 12
+_INFERIOR_WALL_MM = 45  # of the left groove, before the crux
 
 
 def read_again(vessel: Vessel) -> None:
@@ -20,6 +21,8 @@ def read_again(vessel: Vessel) -> None:
             _rename_left_main(vessel, label, junction)
         elif vessel.label == "LCX" and label == "OM":
             _follow_groove(vessel, junction)
+        elif vessel.label == "LCX" and label == "L-PDA":
+            _end_in_pda(vessel, junction)
     for branch in vessel.branches:
         read_again(branch)
 
@@ -40,6 +43,15 @@ def _rename_left_main(vessel: Vessel, onward_label: str | None, junction: int) -
         vessel.branches.append(rest)
     else:
         vessel.label = onward_label
+
+
+def _end_in_pda(lcx: Vessel, crux: int) -> None:
+    """A run that leaves the last fork on the inferior wall and ends in the posterior groove is the PDA."""
+    fork = max((branch.origin for branch in lcx.branches if branch.origin < crux), default=0)
+    if fork > max(0, crux - _INFERIOR_WALL_MM):
+        rest = lcx.cut(fork)
+        rest.relabel("L-PDA")
+        lcx.branches.append(rest)
 
 
 def _follow_groove(lcx: Vessel, junction: int) -> None:

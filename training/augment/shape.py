@@ -34,6 +34,10 @@ def vary_shape(tree: Tree, pose: np.ndarray, warp_mm: float, rng: np.random.Gene
     points = transform_points(pose, points + waves @ amplitudes)
     radii = radii * rng.lognormal(-0.05, 0.15) * np.exp(waves @ rng.normal(0, 0.05, len(wavelengths)))
     radii = np.maximum(radii + rng.normal(-0.05, 0.1) + rng.normal(0, 0.04, len(radii)), 0.25)
+    if (kind := rng.random()) < 0.06:  # tubes of one width, as drawn by hand or from centrelines
+        radii = np.full_like(radii, rng.uniform(0.3, 1.5))
+    elif kind < 0.14:  # coarse voxels, below whose size no radius is measured
+        radii = np.maximum(radii, rng.uniform(0.6, 1.1))
 
     segments: list[Segment] = []
     first = 0

@@ -29,6 +29,8 @@ def thin_out(roots: list[Vessel], rng: np.random.Generator) -> None:
             shorten_ends(roots, rng)
     if rng.random() < 0.08:
         occlude(roots, rng)
+    if rng.random() < 0.1:
+        miss_ostium(roots, rng)
     if rng.random() < 0.06:
         side = ("RCA",) if rng.random() < 0.4 else ("LM", "LAD", "LCX")
         roots[:] = [root for root in roots if root.label in side] or roots
@@ -62,6 +64,18 @@ def occlude(roots: list[Vessel], rng: np.random.Generator) -> None:
         last = int(rng.integers(12, trunk.last))
         trunk.cut(last)
         trunk.branches = [branch for branch in trunk.branches if branch.origin < last - 3]
+
+
+def miss_ostium(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """The mask starts some way down a trunk, or the ostium was put there and leaves a stub behind it."""
+    trunk = roots[rng.integers(len(roots))]
+    lost = int(rng.integers(3, 12 if trunk.label == "LM" else 35))
+    needed = [branch.origin for branch in trunk.branches if branch.label in _TRUNKS]
+    if trunk.label not in _TRUNKS or lost >= min([trunk.last, *needed]):
+        return
+    roots[roots.index(trunk)] = trunk.cut(lost)
+    if lost < 8 and rng.random() < 0.5:
+        roots.append(Vessel("Other", trunk.points[::-1], trunk.radii[::-1]))
 
 
 def drop_groove(roots: list[Vessel], rng: np.random.Generator) -> None:

@@ -9,17 +9,20 @@ import SimpleITK as sitk
 from TopoLabLib.rasterize import grid_around, rasterize
 from TopoLabLib.volume import Mask
 from training.heart import Heart
+from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics
 from training.vessel import to_heart
 
-SEED = 0
+SEED = 9
 SPACING_MM = 0.4
 
 
 def demo_heart(seed: int = SEED) -> Heart:
     """Grown from the atlas's figures alone, so no patient is in it."""
-    return to_heart(generate(Statistics(), np.random.default_rng(seed), "right"))
+    roots = generate(Statistics(), np.random.default_rng(seed), "right")
+    stop_short_of_touches(roots)
+    return to_heart(roots)
 
 
 def write_mask(mask: Mask, path: Path) -> None:

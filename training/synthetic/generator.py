@@ -7,7 +7,7 @@ import numpy as np
 
 from TopoLabLib.network.geometry import HEART_AXES
 from TopoLabLib.polyline import unit
-from training.augment.anatomy import attach_ramus, end_in_pda, remove_left_main
+from training.augment.anatomy import attach_ramus, remove_left_main
 from training.augment.reading_rules import read_again
 from training.synthetic import surface
 from training.synthetic.growth import Growth
@@ -26,7 +26,7 @@ def generate(
     dominance = dominance or list(DOMINANCE_SHARES)[rng.choice(3, p=list(DOMINANCE_SHARES.values()))]
     grower = _HeartGrowth(statistics, rng)
     # The two sides share the inferior wall: the farther the LCX reaches, the less is left for the RCA.
-    reach = {"right": rng.uniform(45, 122), "co": rng.uniform(135, 165), "left": rng.normal(168, 5)}[
+    reach = {"right": rng.uniform(45, 114), "co": rng.uniform(128, 152), "left": rng.normal(168, 5)}[
         dominance
     ]
     roots = [grower.left_tree(dominance, reach), *grower.right_tree(dominance, reach)]
@@ -104,7 +104,7 @@ class _HeartGrowth(Growth):
                 [[surface.CRUX + 15, min(0.9, self.places[lad][origin, 1] + rng.uniform(0, 0.35))]]
             )
             towards = unit(self.surface.locate(facing)[0] - lad.points[origin]) + np.array([0.15, -0.2, 0])
-            self.free_branch(lad, origin, "S", length, radius, towards)
+            self.free_branch(lad, origin, "S", min(length, 40), radius, towards)
         for origin, length, radius in self.side_branches(lad, "Other"):
             length = min(length, 0.9 * (lad.last - origin))
             self.wall_branch(lad, origin, "Other", length, radius, rng.normal(-70, 18), 35)
@@ -140,7 +140,7 @@ class _HeartGrowth(Growth):
                 length = rng.uniform(12, 60)
                 self.wall_branch(lcx, origin, "L-PLB", length, 0.7 + length / 120, rng.normal(20, 18), 15)
         if dominance == "left":
-            end_in_pda(lcx, self.pda(lcx, "L-PDA"))
+            self.pda(lcx, "L-PDA")
         return lcx
 
     def right_tree(self, dominance: Dominance, left_reach: float) -> list[Vessel]:

@@ -75,9 +75,10 @@ class Growth:
     ) -> Vessel:
         """A vessel that leaves the surface, roughly in a direction."""
         count = max(SHORTEST_MM, int(length)) + 1
-        spreads = np.array([[0.35], [0.3 + count / 70]])  # a long one curls round the atria
-        first, last = unit(unit(towards) + spreads * self.rng.normal(size=(2, 3)))
-        directions = unit(first + (last - first) * np.linspace(0, 1, count - 1)[:, None])
+        first = unit(unit(towards) + self.rng.normal(0, 0.35, 3))
+        sideways = unit(np.cross(first, self.rng.normal(size=3)))
+        turns = np.arange(count - 1)[:, None] / self.rng.uniform(25, 60)  # a long one curls round the atria
+        directions = first * np.cos(turns) + sideways * np.sin(turns)
         points = start + np.vstack([np.zeros(3), np.cumsum(directions, axis=0)]) + self.wiggle(count, 3)
         return Vessel(label, points, self.taper(count, radius))
 

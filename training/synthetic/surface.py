@@ -14,14 +14,8 @@ APEX = np.array([66.0, 5.0, -22.0])
 LEFT_OSTIUM_DIRECTION = np.array([-0.6, -0.72, -0.35])  # from the left main's fork
 MERIDIAN_MM = 115.0
 
-LEFT_FORK, INFERIOR_WALL, CRUX, PDA_ORIGIN, ACUTE_MARGIN, RIGHT_OSTIUM = (
-    10.0,
-    120.0,
-    177.0,
-    197.0,
-    245.0,
-    307.0,
-)
+LEFT_FORK, INFERIOR_WALL, CRUX = 10.0, 112.0, 177.0
+PDA_ORIGIN, ACUTE_MARGIN, RIGHT_OSTIUM = 197.0, 245.0, 307.0
 LAD_LEVELS, LAD_ANGLES = (0, 0.16, 0.33, 0.5, 0.73, 1), (10, 13, 4, -8, -15, -10)
 
 # Points round the atrioventricular groove, each with how far the wall below bulges beyond it.

@@ -1,0 +1,29 @@
+"""The memory that one training sample takes at the size of the paper's presets, on the CPU (Linux)."""
+
+import resource
+
+import numpy as np
+
+from TopoLabLib.anatomy import load_scheme
+from TopoLabLib.network.batch import prepare
+from TopoLabLib.network.topolab import TopoLab
+from TopoLabLib.rasterize import grid_around
+from TopoLabLib.volume import Image
+from training.config import PRESETS
+from training.synthetic.demo import demo_heart
+
+
+def peak_gb() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+
+
+def main() -> None:
+    config, tree = PRESETS["paper-large"].network, demo_heart().tree
+    network, grid = TopoLab(config, load_scheme()), grid_around(tree, 0.4, 20)
+    before = peak_gb()
+    network(prepare(tree, Image(grid, np.ones(grid.size[::-1], np.int16)), config)).sum().backward()
+    print(f"{config.grid_size}³ voxels, {len(tree)} segments: {peak_gb() - before:.2f} GB for one sample")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,5 +1,7 @@
 """What a mask may be. The limits lie well above what a cardiac CT gives; docs/inputs.md lists them."""
 
+import math
+
 import numpy as np
 
 from TopoLabLib.errors import InputError
@@ -11,18 +13,22 @@ MAX_MASK_ML = 600
 MAX_MASK_VOXELS = 20_000_000
 MAX_LABEL_VALUES = 200
 MAX_FLAT_VOXELS = 1000
+SOLID_ML = 20  # a larger mask that fills half of its box is no tree
 MAX_VESSEL_ML = 100
 MAX_SEGMENTS = 1000
 SHORTEST_TREE_MM = 5
+SOLID_BLOCK = "the mask is a solid block, with no vessel that leaves it"
 NO_VESSEL = f"the mask holds no vessel: nothing in it is thin and at least {SHORTEST_TREE_MM} mm long"
 
 
 def check_grid(grid: Grid) -> None:
     """Refuse a grid on which no heart can have been scanned."""
     size = " x ".join(map(str, grid.size))
+    if max(grid.size) == 1:  # how Slicer saves a segmentation with nothing in it
+        raise InputError("the mask is empty")
     if min(grid.size) < 2:
         raise InputError(f"it is a 2D image ({size}), not a volume")
-    if grid.size[0] * grid.size[1] * grid.size[2] > MAX_GRID_VOXELS:
+    if math.prod(grid.size) > MAX_GRID_VOXELS:
         raise InputError(f"it claims {size} voxels, and the limit is {MAX_GRID_VOXELS:,} in all")
     if not np.all(np.abs(grid.index_to_lps) < 1e6):
         raise InputError("its position or voxel size is not a usable number")
@@ -49,8 +55,11 @@ def check_mask(mask: Mask) -> None:
     check_mask_size(len(mask.voxels), mask.grid)
     if not len(mask.voxels):
         raise InputError("the mask is empty")
-    if len(mask.voxels) > MAX_FLAT_VOXELS and any(np.ptp(column) == 0 for column in mask.voxels.T):
+    box = [int(np.ptp(column)) + 1 for column in mask.voxels.T]
+    if len(mask.voxels) > MAX_FLAT_VOXELS and min(box) == 1:
         raise InputError("the mask lies in a single slice; it must follow the arteries through the volume")
+    if len(mask.voxels) > max(math.prod(box) / 2, SOLID_ML * 1000 / mask.grid.voxel_mm3):
+        raise InputError(SOLID_BLOCK)
 
 
 def check_vessels(volume_mm3: float) -> None:

@@ -24,7 +24,7 @@ from support.phantoms import (
 from TopoLabLib.centerline import extract_graph
 from TopoLabLib.formats.volumes import read_mask
 from TopoLabLib.graph import grow_tree
-from TopoLabLib.polyline import resample
+from TopoLabLib.polyline import arc_lengths, resample
 from TopoLabLib.tree import Tree
 from TopoLabLib.volume import Grid, Mask
 
@@ -43,14 +43,13 @@ def nearest_segment(tree, point):
 
 def assert_same_tree(graph, drawn):
     """Blood reaches the middle of each drawn segment from its own ostium, by a way of the right length."""
-    links = nx.Graph()
-    links.add_weighted_edges_from(
-        (a, b, np.linalg.norm(graph.points[a] - graph.points[b])) for a, b in (*graph.links, *graph.bridges)
-    )
-    reached = nx.multi_source_dijkstra_path_length(links, set(graph.ostia))
+    tree = grow_tree(graph)
+    lines = [resample(tree.segments[s].points, tree.segments[s].radii, 0.5)[0] for s in tree.attached]
+    starts = [sum(tree.segments[above].length for above in tree.path_to(s)[:-1]) for s in tree.attached]
+    reached = np.concatenate([start + arc_lengths(line) for start, line in zip(starts, lines)])
     for index, segment in enumerate(drawn.segments):
         points = resample(segment.points, segment.radii, 0.1)[0]
-        offset, node = KDTree(graph.points).query(points[len(points) * 3 // 4])
+        offset, node = KDTree(np.vstack(lines)).query(points[len(points) * 3 // 4])
         expected = sum(drawn.segments[s].length for s in drawn.path_to(index)) - segment.length / 4
         assert offset < 1.5
         assert reached[node] == pytest.approx(expected, abs=4, rel=0.05)

@@ -123,6 +123,10 @@ def lattice():
     return from_array(on_line, grid(on_line.shape, 1.0))
 
 
+def sheets():
+    return from_array(np.indices((40, 40, 40))[0] % 4 == 0, grid((40, 40, 40), 2.0))
+
+
 def filled(shape, spacing):
     return from_array(np.ones(shape, bool), grid(shape[::-1], spacing))
 
@@ -136,9 +140,10 @@ def filled(shape, spacing):
         (lambda: filled((1, 40, 40), 0.5), "2D image"),
         (lambda: Mask(grid((40, 40, 40), 0.5), filled((1, 40, 40), 0.5).voxels), "single slice"),
         (lambda: filled((6, 6, 6), 1.0), "no vessel"),
-        (lambda: filled((40, 50, 30), 1.0), "solid block"),
-        (lambda: filled((50, 50, 50), 2.0), "solid block"),
-        (lambda: filled((4, 100, 100), 2.0), "ml of vessels"),
+        (lambda: filled((20, 25, 30), 1.0), "solid block"),
+        (lambda: filled((30, 30, 30), 2.0), "solid block"),
+        (lambda: filled((50, 50, 50), 2.0), "more than 600 ml"),
+        (sheets, "ml of vessels"),
         (lattice, "more than 1000 segments"),
     ],
 )

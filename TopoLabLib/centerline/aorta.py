@@ -10,6 +10,7 @@ from scipy.spatial import KDTree
 from TopoLabLib.centerline.skeleton import Skeleton
 from TopoLabLib.centerline.voxels import VoxelSet
 from TopoLabLib.errors import InputError
+from TopoLabLib.limits import SOLID_BLOCK
 
 THICK_MM = 6.0  # as a radius: the left main has 2 to 3 mm, the aortic root 12 to 20
 COARSE_MM = 1.0
@@ -48,7 +49,7 @@ def remove_aorta(voxels: VoxelSet) -> tuple[VoxelSet, Aorta]:
     if outside is None:
         return voxels, Aorta(0.0, KDTree(np.empty((0, 3))))
     if outside.max() < SKIN_MM + RIM_MM + STEM_MM:
-        raise InputError("the mask is a solid block, with no vessel that leaves it")
+        raise InputError(SOLID_BLOCK)
     keep = outside > SKIN_MM + RIM_MM
     near = np.flatnonzero((outside > SKIN_MM) & ~keep)
     beyond = KDTree(voxels.select(keep & (outside < SKIN_MM + RIM_MM + STEM_MM)).points)

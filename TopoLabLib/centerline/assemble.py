@@ -29,7 +29,7 @@ def assemble(skeleton: Skeleton, ostia: list[int], cuts: list[Link]) -> VesselGr
 
 
 def _smoothed(skeleton: Skeleton, stops: list[int]) -> np.ndarray:
-    """The points without the voxels' staircase, which adds a tenth to a length. Forks, ends and stops stay."""
+    """The points without the voxels' staircase, which adds a tenth to a length. Each branch's ends stay."""
     points = skeleton.points.copy()
     for branch in skeleton.branches(stops):
         if len(branch) > 2:

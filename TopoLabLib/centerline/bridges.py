@@ -50,7 +50,9 @@ def attach_pieces(skeleton: Skeleton, ostia: list[int]) -> None:
     def offers(root: int) -> list[Offer]:
         """The cheapest bridge from the root's piece to each loose one."""
         nodes, flow = _flow_from(skeleton, root)
-        flow[0] = -ends.inward[root]  # the trunk may begin before a gap
+        if root in ostia:  # the trunk may begin before a gap
+            limbs = [skeleton.heading(root, n) * skeleton.radii[n] for n in skeleton.graph[root]]
+            flow[0], ends.is_end[root] = -unit(sum(limbs, np.zeros(3))), True
         others = np.flatnonzero(np.isin(pieces, list(loose)))
         near = KDTree(points[nodes]).sparse_distance_matrix(KDTree(points[others]), LONGEST_MM, 2, "ndarray")
         at_an_end = ends.is_end[nodes[near["i"]]] | ends.is_end[others[near["j"]]]

@@ -33,7 +33,7 @@ class Ends:
             self._calibre[tip] = skeleton.radii[path[len(path) // 2 :]].mean()  # a tip itself tapers
         for piece in self.pieces:
             self._thickest[piece] = np.percentile(skeleton.radii[piece], 90)
-        self.is_end = self.inward.any(axis=1)
+        self.is_end: np.ndarray = np.any(self.inward, axis=1)
 
     def costs(self, sources: np.ndarray, targets: np.ndarray, flow: np.ndarray) -> np.ndarray:
         """Of bridges on which blood leaves `sources`, where it runs along `flow`, for `targets`."""

@@ -112,7 +112,7 @@ class Skeleton:
         return found
 
     def narrowest_cuts(self, roots: Collection[int]) -> list[Link]:
-        """The narrowest step of each loop, and of each path between two roots. A bridge is narrowest of all."""
+        """The narrowest step of each loop, and of each path between two roots. A bridge has no width."""
         bridges = [set(bridge) for bridge in self.bridges()]
 
         def weights(path: list[int]) -> np.ndarray:

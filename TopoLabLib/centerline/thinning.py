@@ -26,22 +26,21 @@ def thin(voxels: VoxelSet) -> np.ndarray:
 
 def _spread_tiles(voxels: VoxelSet) -> tuple[VoxelSet, np.ndarray, np.ndarray]:
     """The tiles with their halos, moved apart; each voxel's place in `voxels`, and its depth in the halo."""
-    indices, sources = voxels.indices, np.arange(len(voxels))
-    depths = np.zeros(len(voxels), np.int64)
+    sources, shape = np.arange(len(voxels)), []
+    keys, depths = np.zeros(len(voxels), np.int64), np.zeros(len(voxels), np.int32)
     for axis, spacing in enumerate(voxels.spacing):
         tile, halo = int(np.ceil(TILE_MM / spacing)), max(4, int(np.ceil(HALO_MM / spacing)))
-        number, inside = np.divmod(indices[:, axis], tile)
-        copies = [np.flatnonzero((inside < halo) & (number > 0)), np.flatnonzero(inside >= tile - halo)]
-        copies.insert(1, np.arange(len(sources)))
-        taken, shift = np.concatenate(copies), np.repeat([-1, 0, 1], [len(copy) for copy in copies])
+        number, inside = np.divmod(voxels.indices[:, axis].astype(np.int32)[sources], tile)
+        before, after = np.flatnonzero((inside < halo) & (number > 0)), np.flatnonzero(inside >= tile - halo)
+        taken = np.concatenate([before, np.arange(len(sources)), after])
+        shift = np.repeat(np.array([-1, 0, 1], np.int32), [len(before), len(sources), len(after)])
         inside = inside[taken] - shift * tile
-        indices, sources = indices[taken], sources[taken]
-        indices[:, axis] = (number[taken] + shift) * (tile + 2 * halo + 1) + inside + halo + 1
+        moved = (number[taken] + shift) * (tile + 2 * halo + 1) + inside + halo + 1
+        shape.append(int(moved.max()) + 2)
+        keys, sources = keys[taken] * shape[-1] + moved, sources[taken]
         depths = np.maximum(depths[taken], np.maximum(-inside, inside - tile + 1))
-    shape = tuple(indices.max(axis=0) + 2)
-    keys = np.ravel_multi_index(tuple(indices.T), shape)
     order = np.argsort(keys, kind="stable")
-    return replace(voxels, keys=keys[order], shape=shape), sources[order], depths[order]
+    return replace(voxels, keys=keys[order], shape=tuple(shape)), sources[order], depths[order]
 
 
 def _thin_box(indices: np.ndarray) -> np.ndarray:

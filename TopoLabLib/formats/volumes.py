@@ -114,6 +114,8 @@ def _refusing(path: Path | str) -> Iterator[None]:
         raise InputError(f"{path}: its compressed data is damaged or was copied only in part") from error
     except OSError as error:
         raise InputError(f"{path}: it cannot be read: {error.strerror or error}") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: there is not enough memory to read it") from error
     except KeyError as error:
         raise InputError(f"{path}: its header is damaged or cut short, at {error}") from error
     except (ValueError, IndexError, OverflowError) as error:

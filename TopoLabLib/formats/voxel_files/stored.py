@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -47,7 +48,7 @@ class StoredVolume:
         return (self.slope, self.intercept) != (1, 0)
 
     def slabs(self) -> Iterator[Slab]:
-        total = self.grid.size[0] * self.grid.size[1] * self.grid.size[2]
+        total = math.prod(self.grid.size)
         voxel_bytes = self.layers * self.dtype.itemsize
         step = max(1, SLAB_BYTES // voxel_bytes)
         with ExitStack() as stack:

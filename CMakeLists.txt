@@ -27,9 +27,12 @@ slicerMacroBuildScriptedModule(
     TopoLabLib/case.py
     TopoLabLib/centerline/__init__.py
     TopoLabLib/centerline/aorta.py
+    TopoLabLib/centerline/assemble.py
     TopoLabLib/centerline/bridges.py
     TopoLabLib/centerline/courses.py
     TopoLabLib/centerline/coverage.py
+    TopoLabLib/centerline/ends.py
+    TopoLabLib/centerline/extra_ostia.py
     TopoLabLib/centerline/extract.py
     TopoLabLib/centerline/inlet.py
     TopoLabLib/centerline/loops.py
@@ -42,6 +45,7 @@ slicerMacroBuildScriptedModule(
     TopoLabLib/cli/edit.py
     TopoLabLib/cli/label.py
     TopoLabLib/cli/results.py
+    TopoLabLib/coverage.py
     TopoLabLib/decoding/__init__.py
     TopoLabLib/decoding/exact.py
     TopoLabLib/decoding/most_confident.py
@@ -108,6 +112,7 @@ slicerMacroBuildScriptedModule(
     TopoLabLib/review/corrections.py
     TopoLabLib/review/doubt.py
     TopoLabLib/review/pairing.py
+    TopoLabLib/review/scanning.py
     TopoLabLib/review/session.py
     TopoLabLib/review/worklist.py
     TopoLabLib/scores.py

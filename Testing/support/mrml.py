@@ -14,6 +14,15 @@ LOGICS = {
 MANAGERS = ("Camera%s", "View%s", "Model%s", "Markups%s", "Segmentations%s3D", "ColorLegend%s")
 
 
+@vtk.calldata_type(vtk.VTK_OBJECT)
+def _remove_hierarchy_item(scene, _event, node):
+    """The app's hierarchy plugins do this. Without it, removing a folder never returns."""
+    if not scene.IsClosing() and not node.IsA("vtkMRMLSubjectHierarchyNode"):
+        hierarchy = scene.GetSubjectHierarchyNode()
+        if item := hierarchy.GetItemByDataNode(node):
+            hierarchy.RemoveItem(item, False, False)
+
+
 class World:
     """The scene, its logics, three slice views without windows, and one 3D view."""
 
@@ -24,12 +33,20 @@ class World:
         io.SetCacheManager(cache)
         self.scene.SetDataIOManager(io)
         self.application_logic = slicer.vtkSlicerApplicationLogic()
+        self.application_logic.SetHomeDirectory(str(scratch))
+        self.application_logic.SetShareDirectory("share")
+        colors = (
+            scratch / "share" / "ColorFiles" / "GenericColors.txt"
+        )  # label maps need it; the wheel lacks it
+        colors.parent.mkdir(parents=True, exist_ok=True)
+        colors.write_text("0 background 0 0 0 0\n1 tissue 0 255 0 255\n2 bone 255 255 0 255\n")
         self.application_logic.SetMRMLScene(self.scene)
         self.logics = {name: make() for name, make in LOGICS.items()}
         for name, logic in self.logics.items():
             logic.SetMRMLApplicationLogic(self.application_logic)
             self.application_logic.SetModuleLogic(name, logic)
             logic.SetMRMLScene(self.scene)
+        self.scene.AddObserver(self.scene.NodeAboutToBeRemovedEvent, _remove_hierarchy_item)
         self._add_slice_views()
         self._add_3d_view(size)
 
@@ -64,6 +81,10 @@ class World:
         self._style = slicer.vtkMRMLThreeDViewInteractorStyle()
         self._style.SetDisplayableManagers(self.managers)
         self._style.SetInteractor(self.interactor)
+
+    def close(self):
+        self.scene.Clear(1)
+        self.window.Finalize()
 
     def nodes(self, class_name):
         count = self.scene.GetNumberOfNodesByClass(class_name)

@@ -2,14 +2,17 @@
 
 import re
 import time
+from contextlib import contextmanager
 
+import pytest
 from PySide6 import QtWidgets
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 
 from support import strict_qt
-from support.slicer_app import qt, qt_application
+from support.mrml import World
+from support.slicer_app import install, qt, qt_application
 from TopoLabSlicerLib.scene.nodes import to_ras
 
 TIMEOUT_SECONDS = 240
@@ -142,5 +145,23 @@ class PanelDriver:
         self.wait()
 
     def click_curve(self, lps, **how):
+        """A user would aim past the letters of a caption, whose place depends on the labels."""
+        names = self.workspace.current.result.node.GetNodeReference("names")
+        names.SetDisplayVisibility(False)
         self.world.click(to_ras(lps), **how)
+        names.SetDisplayVisibility(True)
         self.wait()
+
+
+@contextmanager
+def standalone_panel(folder, view_size=(640, 520), panel_size=(470, 860)):
+    """The module outside pytest, for the benchmark and the guide's pictures."""
+    world = World(folder / "cache", view_size)
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        install(monkeypatch, world.scene, folder)
+        panel = PanelDriver(world, panel_size)
+        try:
+            yield panel
+        finally:
+            panel.close()
+            world.close()

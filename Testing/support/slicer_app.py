@@ -59,6 +59,9 @@ class Application:
     def userSettings(self):
         return strict_qt.StrictObject(self._settings)
 
+    def testingEnabled(self):
+        return True
+
     def processEvents(self):
         qt_application.processEvents()
 

@@ -27,6 +27,11 @@ def process_events() -> None:
     slicer.app.processEvents()
 
 
+def is_testing() -> bool:
+    """In a build's tests, Slicer answers every question with OK."""
+    return bool(slicer.app.testingEnabled())
+
+
 def setting(name: str) -> str:
     return str(slicer.app.userSettings().value(f"TopoLab/{name}", ""))
 

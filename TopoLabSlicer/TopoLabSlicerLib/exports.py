@@ -1,6 +1,5 @@
 """Exports the open case to files, or into the scene as a labelled segmentation."""
 
-import re
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from TopoLabLib.volume import Mask
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.open_case import OpenCase
 from TopoLabSlicerLib.scene import views
-from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabSlicerLib.scene.nodes import Node, safe_name
 from TopoLabSlicerLib.scene.reading import mask_from_node
 from TopoLabSlicerLib.scene.writing import add_segmentation
 
@@ -48,7 +47,7 @@ def _mask(opened: OpenCase) -> Mask:
 
 def _folder_for(opened: OpenCase, parent: Path) -> CaseFolder:
     """Many patients' segmentations share a name, so a folder that holds another heart is passed over."""
-    name = re.sub(r"[^\w .-]", "_", opened.result.source.GetName()).strip(" .") or "case"
+    name = safe_name(opened.result.source.GetName()).strip(" .") or "case"
     folders = (CaseFolder(parent / (name if number == 1 else f"{name}-{number}")) for number in count(1))
     digest = opened.case.source.digest
     return next(f for f in folders if not f.exists() or read_header(f.path).source.digest == digest)

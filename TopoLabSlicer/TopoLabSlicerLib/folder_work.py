@@ -30,6 +30,12 @@ class FolderWork:
         shown = self._loaded is not None and self._loaded.source is self._workspace.inputs.source
         return self.entry.folder if shown and self.entry else None
 
+    def state_of(self, entry: Entry) -> State:
+        """Only the open case is looked up on disk again, since the panel asks for all after each action."""
+        if entry is self.entry:
+            self.states[entry] = self._open_worklist().state(entry)
+        return self.states[entry]
+
     def open_folder(self, masks: str, images: str, output: str) -> None:
         if not masks or not output:
             raise InputError("Choose a folder of masks and a folder for the results.")
@@ -43,7 +49,7 @@ class FolderWork:
         workspace, worklist = self._workspace, self._open_worklist()
         self._leave()
         self.entry = entry
-        self._read_states()
+        self.states = {other: worklist.state(other) for other in worklist.entries}
         if entry is None:
             return
         self.problems.pop(entry, None)
@@ -63,7 +69,6 @@ class FolderWork:
         if (entry := self._open_worklist().step(self.entry, by)) is not None:
             self.go_to(entry)
         else:
-            self._read_states()
             self._workspace.status.tell(f"This is the {'last' if by > 0 else 'first'} case.")
 
     def finish(self) -> None:
@@ -138,10 +143,6 @@ class FolderWork:
             raise InputError("Open a folder first.")
         self.worklist.reader = self._workspace.reader
         return self.worklist
-
-    def _read_states(self) -> None:
-        worklist = self._open_worklist()
-        self.states = {entry: worklist.state(entry) for entry in worklist.entries}
 
     def _session_for(self, case: Case) -> Session | None:
         return self._loaded.start_session(case) if self._loaded and self.case_folder else None

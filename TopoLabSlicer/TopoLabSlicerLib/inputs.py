@@ -43,6 +43,7 @@ class Inputs:
     def mask(self) -> Mask:
         if self.source is None:
             raise InputError("Load a segmentation of the coronary arteries first, or try the demo heart.")
+        self.segments = self.segments or segment_names(self.source)  # says again why there are none
         return mask_from_node(self.source, self.ticked)
 
 

@@ -1,7 +1,9 @@
-"""Installs what the worker needs and Slicer lacks, without changing a package that is already there."""
+"""Installs what the worker needs. Every other package stays at its version, but for pip's own tools."""
 
 import importlib.metadata
+import logging
 import os
+import platform
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +17,8 @@ from TopoLabLib.errors import InputError
 from TopoLabSlicerLib import app
 
 REQUIREMENTS = {"torch": ">=2.6,<3", "scikit-image": ">=0.23", "networkx": ">=3.2"}
+# The PyTorch extension cannot install unless it may choose their versions. Slicer imports none of them.
+PACKAGING_TOOLS = ("pip", "setuptools", "wheel")
 
 
 def installed_versions() -> dict[str, str]:
@@ -37,14 +41,11 @@ def ensure_packages() -> None:
     missing = missing_packages(installed)
     if not missing:
         return
-    if "torch" in missing and not app.has_pytorch_extension():
-        raise InputError(
-            "TopoLab needs the PyTorch extension. Install it under View > Extensions Manager, "
-            "restart Slicer, and try again."
-        )
+    if "torch" in missing:
+        _check_torch_can_be_installed(installed)
     names = ", ".join(missing)
     if not app.confirm(
-        f"TopoLab needs these Python packages: {names}.\n\nDownload and install them now? "
+        f"TopoLab needs these Python packages: {names}.\n\nDownload and install or upgrade them now? "
         "This happens once and can take several minutes. No patient data is sent."
     ):
         raise InputError(f"Nothing was installed. TopoLab needs {names}; click Apply to be asked again.")
@@ -52,18 +53,41 @@ def ensure_packages() -> None:
         f"Could not install {names}. Check the internet connection and try again. "
         "View > Error Log has the details, and the user guide covers PCs without internet."
     )
+    keep = {name: version for name, version in installed.items() if name not in (*missing, *PACKAGING_TOOLS)}
     try:
-        _install(missing, {name: version for name, version in installed.items() if name not in missing})
-    except (CalledProcessError, ImportError, OSError) as error:
+        _install(missing, keep)
+    except (CalledProcessError, OSError) as error:
         raise InputError(failure) from error
     if missing_packages(installed_versions()):
         raise InputError(failure)
 
 
+def _check_torch_can_be_installed(installed: dict[str, str]) -> None:
+    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
+        raise InputError(
+            "PyTorch is no longer made for this Intel build of Slicer for macOS. Label the masks "
+            "with the topolab command or on another PC, then correct them here under Folder of cases."
+        )
+    if not app.has_pytorch_extension():
+        raise InputError(
+            "TopoLab needs the PyTorch extension. Install it under View > Extensions Manager, "
+            "restart Slicer, and try again."
+        )
+    if "torch" in installed:
+        raise InputError(
+            f"TopoLab needs PyTorch {REQUIREMENTS['torch']}, and Slicer has {installed['torch']}, which "
+            "other extensions may rely on. Uninstall it in the PyTorch Utils module, restart, and try again."
+        )
+
+
 def _install(missing: list[str], keep: dict[str, str]) -> None:
     with _pinned(keep) as constraints:
         if "torch" in missing:
-            app.install_torch(REQUIREMENTS["torch"])
+            try:
+                app.install_torch(REQUIREMENTS["torch"])
+            except (ImportError, OSError):
+                # The extension ends by importing torch into Slicer, which may fail where the worker will not.
+                logging.exception("PyTorch could not be loaded into Slicer")
         if others := [name + REQUIREMENTS[name] for name in missing if name != "torch"]:
             app.pip_install(others, constraints)
 

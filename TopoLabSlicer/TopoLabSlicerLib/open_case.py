@@ -16,13 +16,13 @@ from TopoLabSlicerLib.selection import Selection
 
 
 class OpenCase:
-    def __init__(self, result: Result, session: Session, watcher: CurveWatcher) -> None:
+    def __init__(self, result: Result, session: Session, watcher: CurveWatcher, by_scct: bool) -> None:
         self.result = result
         self.session = session
         self._save, session.on_change = session.on_change, self._on_change  # a worklist's session saves
         self._unsaved = False
         self.selection: Selection | None = None
-        self.by_scct = False
+        self.by_scct = by_scct
         self.drawing = Drawing(result)
         self._scene = result.node.GetScene()
         self._watcher = watcher

@@ -4,7 +4,7 @@ import time
 import unittest
 
 from TopoLabLib.formats.markups import rgb
-from TopoLabSlicerLib import app
+from TopoLabSlicerLib import app, installer
 from TopoLabSlicerLib.scene.nodes import nodes_of_class
 from TopoLabSlicerLib.selection import Selection
 from TopoLabSlicerLib.workspace import Workspace
@@ -14,6 +14,8 @@ TIMEOUT_SECONDS = 300
 
 def run(test: unittest.TestCase, workspace: Workspace) -> None:
     """It adds to the scene, and removes nothing that was there."""
+    if app.is_testing() and (missing := installer.missing_packages(installer.installed_versions())):
+        test.skipTest(f"{', '.join(missing)} would have to be installed, and there is no user to ask")
     before = len(nodes_of_class(workspace.scene, "vtkMRMLMarkupsCurveNode"))
     with workspace.status.reporting():
         workspace.load_demo()

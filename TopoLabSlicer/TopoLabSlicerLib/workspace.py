@@ -6,9 +6,9 @@ import qt
 import slicer
 
 from TopoLabLib.case import Case
+from TopoLabLib.coverage import covers
 from TopoLabLib.errors import InputError
 from TopoLabLib.formats.volumes import read_mask
-from TopoLabLib.pipeline import covers
 from TopoLabLib.resources import resource
 from TopoLabLib.review.corrections import default_reader
 from TopoLabLib.review.session import Session
@@ -41,6 +41,9 @@ class Workspace(slicer.util.VTKObservationMixin):
         # A worklist gives a session of its own for a case that it saves.
         self.saving_session: Callable[[Case], Session | None] = lambda case: None
         self._watcher = CurveWatcher(self._on_click, self._on_bent)
+        # Apart from the scene's, because the mixin lets go of a node only when it drops all its observers.
+        self._source_observers = slicer.util.VTKObservationMixin()
+        self._by_scct = False  # the next case opens in the view of the last
         self._bent = False
         # MRML tells of a change while it is still making it, so the answer waits until Qt is idle.
         self._later = qt.QTimer()
@@ -81,10 +84,10 @@ class Workspace(slicer.util.VTKObservationMixin):
             return
         self.inputs = Inputs(source)
         for event in SEGMENT_EVENTS:
-            self.addObserver(source, event, self._on_segments_changed)
+            self._source_observers.addObserver(source, event, self._on_segments_changed)
         self.inputs.follow_scene()
         if (result := Result.of(source)) is not None:
-            self.opened = OpenCase(result, self._session(result.load_case()), self._watcher)
+            self.opened = OpenCase(result, self._session(result.load_case()), self._watcher, self._by_scct)
 
     def leave_case(self) -> None:
         """Refuses if corrections could not be saved, unless the user gives them up."""
@@ -150,7 +153,7 @@ class Workspace(slicer.util.VTKObservationMixin):
     def show_session(self, session: Session) -> None:
         """Make its case the result of the chosen segmentation."""
         result = Result.of(self.inputs.source) or Result.create(self.inputs.source)
-        self.opened = OpenCase(result, session, self._watcher)
+        self.opened = OpenCase(result, session, self._watcher, self._by_scct)
         self._show_inputs(result)
         self.opened.bring_into_view()
 
@@ -159,7 +162,7 @@ class Workspace(slicer.util.VTKObservationMixin):
             return []
         case, ct = self.opened.case, self.inputs.ct
         grid = ct and world_grid(ct)
-        if grid and not covers(grid, case.graph):
+        if grid and not covers(grid, case.graph.points):
             return [
                 f"The CT {ct.GetName()} does not cover these arteries. Is it this patient's?",
                 *case.warnings,
@@ -184,7 +187,8 @@ class Workspace(slicer.util.VTKObservationMixin):
     def _forget_source(self) -> None:
         if self.opened is not None:
             self.opened.close()
-        self.removeObservers(self._on_segments_changed)
+            self._by_scct = self.opened.by_scct
+        self._source_observers.removeObservers()
         self.inputs, self.opened, self.status.on_click = Inputs(), None, None
 
     def _on_click(self, segment: int, index: int) -> None:

@@ -17,6 +17,7 @@ class Controls:
         self._muted = False
         self._status = status
         self._panel = panel
+        self._keys: list[Any] = []
 
     @contextmanager
     def muted(self) -> Iterator[None]:
@@ -52,22 +53,21 @@ class Controls:
 
     def key(self, keys: str, action: Action) -> None:
         """It works with the pointer in any view, but only while the panel shows."""
-        self.connect(qt.QShortcut(qt.QKeySequence(keys), self._panel).activated, action)
+        self._keys.append(qt.QShortcut(qt.QKeySequence(keys), self._panel))
+        self.connect(self._keys[-1].activated, action)
 
-    def path_field(
-        self, hint: str, browse: Callable[[str], str], chosen: Action | None = None
-    ) -> tuple[Widget, Widget]:
+    def enable_keys(self, enabled: bool) -> None:
+        for key in self._keys:
+            key.setEnabled(enabled)
+
+    def path_field(self, hint: str, browse: Callable[[str], str]) -> tuple[Widget, Widget]:
         """A line to type a path in, and its row with a Browse button."""
         line = qt.QLineEdit()
         line.setPlaceholderText(hint)
-        if chosen:
-            self.connect(line.editingFinished, chosen)
 
         def ask() -> None:
-            if path := browse(line.property("text")):
+            if path := browse(typed_path(line)):
                 line.setText(path)
-                if chosen:
-                    chosen()
 
         return line, row(line, self.button("Browse…", ask), stretch=0)
 

@@ -67,6 +67,7 @@ class CorrectSection(Section):
         opened = self._workspace.opened
         self.widget.setVisible(opened is not None)
         self.widget.setEnabled(not self._workspace.status.busy)
+        self._controls.enable_keys(opened is not None)
         if opened is None:
             return
         case, segment = opened.case, opened.selection.segment if opened.selection else None

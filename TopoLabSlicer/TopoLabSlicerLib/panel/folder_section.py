@@ -72,10 +72,9 @@ class FolderSection(Section):
         self._done.setEnabled(work.case_folder is not None and self._workspace.opened is not None)
 
     def _row(self, entry: Entry) -> list[str]:
-        work, opened = self._work, self._workspace.opened
-        state = work.states[entry]
-        review = opened.case.review if opened and work.case_folder == entry.folder else state.review
-        return [entry.name, review.status, review.note or work.problems.get(entry) or state.problem]
+        state = self._work.state_of(entry)
+        note = state.review.note or self._work.problems.get(entry) or state.problem
+        return [entry.name, state.review.status, note]
 
     def _open(self) -> None:
         typed = {title: typed_path(field) for title, field in self._fields.items()}

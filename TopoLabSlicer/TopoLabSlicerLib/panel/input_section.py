@@ -76,15 +76,15 @@ class AdvancedSection(Section):
             lambda start: controls.ask_file(
                 "Choose a checkpoint", start, "Checkpoints (*.pt);;All files (*)"
             ),
-            self._choose_model,
         )
         self._checkpoint.setText(workspace.tasks.model.checkpoint)
+        controls.connect(self._checkpoint.textChanged, self._choose_model)
         self._device = combo(list(DEVICES))
         self._device.setCurrentIndex(max(_place(workspace.tasks.model.device, list(DEVICES.values())), 0))
         controls.connect(self._device.activated, self._choose_model)
         reader = qt.QLineEdit(workspace.reader)
         reader.setToolTip("Recorded with each correction")
-        controls.connect(reader.editingFinished, lambda: workspace.set_reader(reader.property("text")))
+        controls.connect(reader.textChanged, lambda: workspace.set_reader(reader.property("text")))
         rows = {"Reader": reader, "Checkpoint": checkpoint_row, "Device": self._device}
         super().__init__("Advanced", form(rows), is_open=False)
 

@@ -34,6 +34,7 @@ class VesselSection(Section):
             "Curve for reformat",
             self._add_curve,
             "One curve from the ostium to the tip of the selected vessel",
+            while_busy=True,
         )
         self._along = row(label("Along"), self._slider, reformat, stretch=1)
         angles = [
@@ -53,7 +54,7 @@ class VesselSection(Section):
         if case is not self._case:
             self._case, self._vessels = case, _in_reading_order(case)
             self._rows = [vessel_row(case, vessel) for vessel in self._vessels]
-            self._summary.setText(case_summary(case))
+            self._summary.setText(f"{opened.result.source.GetName()}: {case_summary(case)}")
         colors = [case.color(vessel.path[0]) for vessel in self._vessels]
         self._table.show(self._rows, colors, self._vessels.index(selection.vessel) if selection else None)
         self._view.setCurrentIndex(int(opened.by_scct))

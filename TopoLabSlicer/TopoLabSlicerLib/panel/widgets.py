@@ -7,6 +7,7 @@ import qt
 
 Widget = Any  # Slicer's Qt classes have no type stubs
 
+COLUMN_GAP = 12
 # Translucent, so that the text keeps its contrast in Slicer's light and dark styles.
 ERROR_STYLE = "QLabel { background: rgba(220, 50, 40, 60); border-radius: 4px; padding: 6px; }"
 TITLE_STYLE = "QToolButton { background: rgba(128, 128, 128, 45); border: none; font-weight: bold; }"
@@ -100,32 +101,40 @@ class Table:
         table.setShowGrid(False)
         table.setWordWrap(False)
         table.horizontalHeader().setStretchLastSection(True)
+        table.horizontalHeader().setDefaultAlignment(qt.Qt.AlignLeft)
         table.horizontalHeader().setHighlightSections(False)
         row_height = table.fontMetrics().height() + 6
         table.verticalHeader().setMinimumSectionSize(row_height)
         table.verticalHeader().setDefaultSectionSize(row_height)
         table.setFixedHeight((visible_rows + 1) * row_height + 4)
         table.verticalHeader().hide()
-        self._shown: tuple[list[list[str]], list[str]] = [], []
+        self._shown: list[tuple[list[str], str]] = []
 
     @property
     def selected(self) -> int | None:
         return int(self.widget.currentRow()) if self.widget.selectedItems() else None
 
     def show(self, rows: list[list[str]], colors: list[str], selected: int | None) -> None:
-        if (rows, colors) != self._shown:
-            self._shown = rows, colors
+        shown, self._shown = self._shown, list(zip(rows, colors))
+        if self._shown != shown:
             self.widget.setRowCount(len(rows))
-            for index, (cells, color) in enumerate(zip(rows, colors)):
-                for place, text in enumerate(cells):
-                    self.widget.setItem(index, place, qt.QTableWidgetItem(text))
-                self.widget.item(index, 0).setIcon(swatch(color))
+            for index, (cells, color) in enumerate(self._shown):
+                if shown[index : index + 1] != [(cells, color)]:
+                    self._fill_row(index, cells, color)
             for place in range(self.widget.property("columnCount") - 1):  # the last takes what is left
                 self.widget.resizeColumnToContents(place)
+                self.widget.setColumnWidth(place, self.widget.columnWidth(place) + COLUMN_GAP)
         if selected is None:
             self.widget.clearSelection()
         elif selected != self.selected:
             self.widget.setCurrentCell(selected, 0)
+
+    def _fill_row(self, index: int, cells: list[str], color: str) -> None:
+        for place, text in enumerate(cells):
+            item = qt.QTableWidgetItem(text)
+            if place == 0:
+                item.setIcon(swatch(color))
+            self.widget.setItem(index, place, item)
 
 
 class Section:

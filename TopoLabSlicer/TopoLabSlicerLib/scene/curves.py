@@ -7,10 +7,11 @@ from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from TopoLabLib.formats.markups import rgb
 from TopoLabLib.polyline import resample
-from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras, vtk_points
+from TopoLabSlicerLib.scene.nodes import Node, modifying, safe_name, to_ras, vtk_points
 
-PICK_GLYPH_MM = 10  # the points are hidden, but their size still sets how near a click must be
-FREE_STEP_MM, FREE_GLYPH_MM = 2.0, 0.8
+# Sizes are relative to the screen, so a curve is wide enough to click in 3D and hides no lumen up close.
+PICK_GLYPH_SCALE = 12.0  # the points are hidden, but their size still sets how near a click must be
+FREE_STEP_MM, FREE_GLYPH_SCALE = 2.0, 2.0
 
 
 def add_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray) -> Node:
@@ -18,7 +19,7 @@ def add_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray) -> 
     curve.SetCurveTypeToLinear()
     curve.SetNumberOfPointsPerInterpolatingSegment(1)
     set_course(curve, points, radii)
-    return _add(scene, curve, name, PICK_GLYPH_MM)
+    return _add(scene, curve, name, PICK_GLYPH_SCALE)
 
 
 def add_free_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray) -> Node:
@@ -27,7 +28,7 @@ def add_free_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray
     curve = slicer.vtkMRMLMarkupsCurveNode()
     curve.SetControlPointPositionsWorld(vtk_points(points))
     _set_radii(curve, radii)
-    return _add(scene, curve, name, FREE_GLYPH_MM)
+    return _add(scene, curve, name, FREE_GLYPH_SCALE)
 
 
 def set_course(curve: Node, points: np.ndarray, radii: np.ndarray) -> None:
@@ -44,24 +45,22 @@ def set_course(curve: Node, points: np.ndarray, radii: np.ndarray) -> None:
         _set_radii(curve, radii)
 
 
-def set_look(curve: Node, color: str, diameter_mm: float) -> None:
+def set_look(curve: Node, color: str, width: float) -> None:
     if (display := curve.GetDisplayNode()) is None:  # the user has just deleted the curve
         return
     with modifying(display):
         display.SetSelectedColor(*rgb(color))
         display.SetColor(*rgb(color))
-        display.SetLineDiameter(diameter_mm)
+        display.SetLineThickness(width / display.GetGlyphScale())
 
 
-def _add(scene: Node, curve: Node, name: str, glyph_mm: float) -> Node:
+def _add(scene: Node, curve: Node, name: str, glyph_scale: float) -> Node:
     """Complete before it enters the scene, where each change would reach every view."""
     display = slicer.vtkMRMLMarkupsDisplayNode()
     display.SetPropertiesLabelVisibility(False)
     display.SetPointLabelsVisibility(False)
-    display.SetCurveLineSizeMode(display.UseLineDiameter)
-    display.SetUseGlyphScale(False)
-    display.SetGlyphSize(glyph_mm)
-    curve.SetName(name)
+    display.SetGlyphScale(glyph_scale)
+    curve.SetName(safe_name(name))
     curve.SetAndObserveDisplayNodeID(scene.AddNode(display).GetID())
     return scene.AddNode(curve)
 

@@ -7,16 +7,16 @@ from functools import partial
 import numpy as np
 
 from TopoLabSlicerLib.scene import curves, overlays
-from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node
+from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node, safe_name
 from TopoLabSlicerLib.scene.picture import Caption, Picture, Stroke
 from TopoLabSlicerLib.scene.result import Result
 
-CURVE_MM, VESSEL_MM, SEGMENT_MM = 1.0, 1.7, 2.4  # the width of a curve, and of those that are selected
+CURVE_WIDTH, VESSEL_WIDTH, SEGMENT_WIDTH = 1.6, 2.3, 3.1  # any curve, and those that are selected
 FOLDER_ATTRIBUTE = "TopoLab.Folder"
 OVERLAYS: dict[str, Callable[[Node], Node]] = {
-    "names": partial(overlays.add_captions, name="Vessel names", glyph_mm=0.1, text_scale=3.2),
-    "marks": partial(overlays.add_captions, name="Ostia and cuts", glyph_mm=3.0, text_scale=2.2),
-    "cursor": partial(overlays.add_captions, name="Position", glyph_mm=3.6, text_scale=0, color="#000000"),
+    "names": partial(overlays.add_captions, name="Vessel names", glyph_scale=0.05, text_scale=3.2),
+    "marks": partial(overlays.add_captions, name="Ostia and cuts", glyph_scale=3.2, text_scale=2.2),
+    "cursor": partial(overlays.add_captions, name="Position", glyph_scale=4.2, text_scale=0, color="#000000"),
     "bridges": partial(overlays.add_model, name="Bridges"),
     "legend": partial(overlays.add_model, name="Legend"),
     "colors": partial(overlays.add_color_table, name="TopoLab legend"),
@@ -49,8 +49,8 @@ class Drawing:
         self, vessel: Collection[int] = (), segment: int | None = None, point: np.ndarray | None = None
     ) -> None:
         for stroke, curve in zip(self.strokes, self.curves):
-            width = VESSEL_MM if stroke.segment in vessel else CURVE_MM
-            curves.set_look(curve, stroke.color, SEGMENT_MM if stroke.segment == segment else width)
+            width = VESSEL_WIDTH if stroke.segment in vessel else CURVE_WIDTH
+            curves.set_look(curve, stroke.color, SEGMENT_WIDTH if stroke.segment == segment else width)
         overlays.set_captions(self._overlay("cursor"), [] if point is None else [Caption("", point)])
 
     def show_legend(self) -> None:
@@ -62,10 +62,10 @@ class Drawing:
     def draw_reformat_curve(self, name: str, points: np.ndarray, radii: np.ndarray, color: str) -> Node:
         """An ordinary curve that the user may edit, in place of the last one of that name."""
         for old in references(self._node, "reformat"):
-            if old.GetName() == name:
+            if old.GetName() == safe_name(name):
                 remove_node(old)
         curve = curves.add_free_curve(self._scene, name, points, radii)
-        curves.set_look(curve, color, CURVE_MM / 2)
+        curves.set_look(curve, color, CURVE_WIDTH / 2)
         self._node.AddNodeReferenceID("reformat", curve.GetID())
         self._hierarchy.CreateItem(self._folder(), curve)
         return curve
@@ -74,7 +74,7 @@ class Drawing:
         """The result and all that shows it."""
         folder = self._folder()
         roles = ("curve", "reformat", *OVERLAYS)
-        for node in [node for role in roles for node in references(self._node, role)][::-1]:
+        for node in [node for role in roles for node in references(self._node, role)]:
             remove_node(node)
         self._hierarchy.RemoveItem(folder, False, False)
         remove_node(self._node)
@@ -84,7 +84,7 @@ class Drawing:
             remove_node(surplus)
         self.curves = present[: len(self.strokes)]
         for stroke, curve in zip(self.strokes, self.curves):
-            curve.SetName(stroke.name)
+            curve.SetName(safe_name(stroke.name))
             curves.set_course(curve, stroke.points, stroke.radii)
         for stroke in self.strokes[len(present) :]:
             self.curves.append(curves.add_curve(self._scene, stroke.name, stroke.points, stroke.radii))

@@ -1,5 +1,6 @@
 """Small conversions between numpy in LPS and MRML in RAS, and the removal of nodes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -24,6 +25,11 @@ def vtk_points(lps: np.ndarray) -> Any:
     return points
 
 
+def safe_name(text: str) -> str:
+    """A node's name becomes a file name, and Slicer cannot load a scene again if one holds an ampersand."""
+    return re.sub(r"[^\w .()#+-]", "_", text)
+
+
 def nodes_of_class(scene: Node, class_name: str) -> list[Node]:
     count = scene.GetNumberOfNodesByClass(class_name)
     return [scene.GetNthNodeByClass(index, class_name) for index in range(count)]
@@ -37,7 +43,10 @@ def references(node: Node, role: str) -> list[Node]:
 def remove_node(node: Node | None) -> None:
     """Remove a node with its display and storage nodes, which the scene would otherwise keep."""
     if node is not None and (scene := node.GetScene()) is not None:
-        for part in (node, *references(node, "display"), *references(node, "storage")):
+        hierarchy = scene.GetSubjectHierarchyNode()
+        if item := hierarchy.GetItemByDataNode(node):
+            hierarchy.RemoveItem(item, False, False)
+        for part in (*reversed(references(node, "display")), *references(node, "storage"), node):
             if part.GetScene() is not None:
                 scene.RemoveNode(part)
 

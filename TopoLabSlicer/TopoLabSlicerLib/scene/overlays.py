@@ -1,4 +1,4 @@
-"""What is drawn beside the curves: captions, bridges and the legend. None of it takes a click."""
+"""What is drawn beside the curves: captions, bridges and the legend."""
 
 from collections.abc import Sequence
 
@@ -11,21 +11,23 @@ from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
 from TopoLabSlicerLib.scene.picture import Caption
 
 WHITE = "#ffffff"
-RING_STEP_MM, RING_RADIUS_MM, RING_WIDTH_MM = 1.0, 1.4, 0.4
-LEGEND_ROW_HEIGHT = 0.032  # of the view
+OPACITY = 0.9  # a click stops at anything opaque
+RING_STEP_MM, RING_RADIUS_MM, RING_WIDTH_MM = 1.2, 2.0, 0.4
+LEGEND_ROW_HEIGHT, LEGEND_BAR_WIDTH, LEGEND_LETTER_WIDTH = 0.036, 0.05, 0.0075  # as shares of the view
 
 
-def add_captions(scene: Node, name: str, glyph_mm: float, text_scale: float, color: str = WHITE) -> Node:
+def add_captions(scene: Node, name: str, glyph_scale: float, text_scale: float, color: str = WHITE) -> Node:
     node = scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", name)
     node.CreateDefaultDisplayNodes()
     node.SetLocked(True)
     display = node.GetDisplayNode()
     with modifying(display):
         display.SetSelectedColor(*rgb(color))
-        display.SetUseGlyphScale(False)
-        display.SetGlyphSize(glyph_mm)
+        display.SetUseGlyphScale(True)
+        display.SetGlyphScale(glyph_scale)
         display.SetTextScale(text_scale)
         display.SetVisibility2D(False)
+        display.SetOpacity(OPACITY)
         # A point on the centreline lies inside the curve, which would hide its text.
         display.SetOccludedVisibility(True)
         display.SetOccludedOpacity(1)
@@ -47,6 +49,7 @@ def add_model(scene: Node, name: str) -> Node:
     node.SetSelectable(False)
     node.GetDisplayNode().SetColor(*rgb(WHITE))
     node.GetDisplayNode().SetAmbient(0.5)
+    node.GetDisplayNode().SetOpacity(OPACITY)
     node.GetDisplayNode().SetVisibility2D(True)
     return node
 
@@ -93,7 +96,8 @@ def set_legend(model: Node, table: Node, entries: dict[str, str]) -> None:
         legend.SetTitleText("")
         legend.SetUseColorNamesForLabels(True)
         legend.SetVisibility2D(False)
-        legend.SetSize(0.13, min(LEGEND_ROW_HEIGHT * len(entries), 0.9))
+        width = LEGEND_BAR_WIDTH + LEGEND_LETTER_WIDTH * max(map(len, entries))  # the text is scaled to fit
+        legend.SetSize(min(width, 0.4), min(LEGEND_ROW_HEIGHT * len(entries), 0.9))
         legend.SetPosition(0.99, 0.5)
         legend.GetLabelTextProperty().SetFontFamilyToArial()
 

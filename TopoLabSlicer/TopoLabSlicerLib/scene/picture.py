@@ -9,8 +9,6 @@ from TopoLabLib.case import Case
 from TopoLabLib.naming import join_path
 from TopoLabLib.report import scct
 
-CAPTION_AT = 0.6  # of a vessel's course, where it has parted from its neighbours
-
 
 @dataclass(frozen=True, eq=False)
 class Stroke:
@@ -77,10 +75,13 @@ def _strokes(case: Case, runs: list[list[scct.Run]], by_scct: bool) -> list[Stro
 
 
 def _vessel_names(case: Case) -> list[Caption]:
-    """Of several vessels with one name, such as the septals, only the longest shows it."""
-    main = sorted((v for v in case.vessels if case.is_main(v)), key=lambda vessel: vessel.length)
-    courses = {vessel.name: join_path(case.tree, vessel.path)[0] for vessel in main}
-    return [Caption(name, points[int(CAPTION_AT * len(points))]) for name, points in courses.items()]
+    """Of several vessels with one name only the longest shows it. Letters take the clicks meant for a
+    curve behind them, so a branch has its name at its tip."""
+    places = {}
+    for vessel in sorted(filter(case.is_main, case.vessels), key=lambda vessel: vessel.length):
+        points = join_path(case.tree, vessel.path)[0]
+        places[vessel.name] = points[len(points) // 2 if case.scheme[vessel.label or ""].trunk else -1]
+    return [Caption(name, point) for name, point in places.items()]
 
 
 def _scct_numbers(case: Case, runs: list[list[scct.Run]]) -> list[Caption]:

@@ -12,7 +12,10 @@ from TopoLabLib.formats.volumes import mask_from_array
 from TopoLabLib.limits import check_grid
 from TopoLabLib.volume import Grid, Image, Mask
 from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node
-from TopoLabSlicerLib.scene.writing import labelmap_of
+from TopoLabSlicerLib.scene.writing import REFERENCE_GRID, labelmap_of, set_reference_grid
+
+SURFACE_VOXEL_MM = 0.35
+WARP_MARGIN = 10  # voxels; Slicer finds the warped box from its faces alone
 
 
 def mask_from_node(source: Node, segments: Sequence[str]) -> Mask:
@@ -44,21 +47,18 @@ def image_from_node(ct: Node) -> Image:
 
 def _segmentation_mask(node: Node, segments: Sequence[str]) -> Mask:
     """On the whole reference grid, though only the box around the segments is read."""
+    if not node.GetSegmentation().ContainsRepresentation(LABELMAP):
+        node = _filled_copy(node)
     segmentation = node.GetSegmentation()
-    if not segmentation.ContainsRepresentation(LABELMAP):
-        surfaces, node = segmentation, slicer.vtkMRMLSegmentationNode()
-        segmentation = node.GetSegmentation()
-        segmentation.DeepCopy(surfaces)
-        segmentation.CreateRepresentation(LABELMAP)
     ids = vtk.vtkStringArray()
     for key in segments:
         ids.InsertNextValue(key)
-    if not segmentation.DetermineCommonLabelmapGeometry(segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS, ids):
-        raise InputError("the ticked segments are empty; tick others, or draw them in Segment Editor")
     box, whole = slicer.vtkOrientedImageData(), slicer.vtkOrientedImageData()
     node.GenerateMergedLabelmapForAllSegments(
         box, segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_PADDED, None, ids
     )
+    if box.IsEmpty() or not _values(box).any():
+        raise InputError("the ticked segments are empty; tick others, or draw them in Segment Editor")
     geometry = segmentation.DetermineCommonLabelmapGeometry(
         segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_AND_REFERENCE_GEOMETRY, ids
     )
@@ -67,18 +67,34 @@ def _segmentation_mask(node: Node, segments: Sequence[str]) -> Mask:
     return Mask(_labelmap_grid(whole), _labelmap_mask(box).voxels + offset)
 
 
+def _filled_copy(surfaces: Node) -> Node:
+    """A segmentation that holds only surfaces, as voxels, outside the scene."""
+    copy = slicer.vtkMRMLSegmentationNode()
+    segmentation = copy.GetSegmentation()
+    segmentation.DeepCopy(surfaces.GetSegmentation())
+    if not segmentation.GetConversionParameter(REFERENCE_GRID):
+        bounds, to_ras = [0.0] * 6, np.diag([SURFACE_VOXEL_MM] * 3 + [1])
+        segmentation.GetBounds(bounds)
+        to_ras[:3, 3] = bounds[::2]
+        set_reference_grid(segmentation, Grid((1, 1, 1), LPS_TO_RAS @ to_ras))  # Slicer widens it to fit
+    segmentation.CreateRepresentation(LABELMAP)
+    return copy
+
+
 def _warped(mask: Mask, node: Node) -> Mask:
     transform = vtk.vtkGeneralTransform()
     slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(node.GetParentTransformNode(), None, transform)
-    labelmap = labelmap_of(mask, margin=10)
+    labelmap = labelmap_of(mask, margin=WARP_MARGIN)
     slicer.vtkOrientedImageDataResample.TransformOrientedImage(labelmap, transform)
     return _labelmap_mask(labelmap)
 
 
 def _labelmap_mask(labelmap: Node) -> Mask:
-    grid = _labelmap_grid(labelmap)
-    values = vtk_to_numpy(labelmap.GetPointData().GetScalars()).reshape(grid.size[::-1])
-    return mask_from_array(values, grid, ["all"])
+    return mask_from_array(_values(labelmap), _labelmap_grid(labelmap), ["all"])
+
+
+def _values(labelmap: Node) -> np.ndarray:
+    return vtk_to_numpy(labelmap.GetPointData().GetScalars()).reshape(labelmap.GetDimensions()[::-1])
 
 
 def _labelmap_grid(labelmap: Node) -> Grid:

@@ -25,7 +25,7 @@ def mask_nodes(scene: Node) -> list[Node]:
     segmentations = [
         n for n in nodes_of_class(scene, "vtkMRMLSegmentationNode") if not n.GetHideFromEditors()
     ]
-    return segmentations + [volume for volume in _volumes(scene) if _is_mask(volume)]
+    return [volume for volume in _volumes(scene) if _is_mask(volume)] + segmentations
 
 
 def ct_nodes(scene: Node) -> list[Node]:

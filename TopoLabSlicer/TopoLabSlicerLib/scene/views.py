@@ -6,6 +6,7 @@ from TopoLabSlicerLib.scene.nodes import Node, nodes_of_class, to_ras
 
 CTA_WINDOW, CTA_LEVEL = 800, 250
 SEE_THROUGH = 0.2
+MARGIN = 1.04
 MAX_TILT = np.radians(60)
 
 # Degrees towards the patient's left (LAO) and towards the head (cranial), as a C-arm is set.
@@ -45,7 +46,7 @@ def _aim_camera(scene: Node, left: float, up: float, points: np.ndarray) -> None
     towards_viewer = to_ras(np.array([np.sin(left) * np.cos(up), -np.cos(left) * np.cos(up), np.sin(up)]))
     ras = to_ras(points)
     centre = (ras.min(axis=0) + ras.max(axis=0)) / 2
-    radius = max(float(np.linalg.norm(ras - centre, axis=1).max()), 10.0)
+    radius = max(float(np.linalg.norm(ras - centre, axis=1).max()), 10.0) * MARGIN
     for node in nodes_of_class(scene, "vtkMRMLCameraNode"):
         camera = node.GetCamera()
         camera.SetFocalPoint(*centre)

@@ -6,9 +6,10 @@ from vtk.util.numpy_support import numpy_to_vtk
 
 from TopoLabLib.formats.label_maps import LabelMap, Region
 from TopoLabLib.formats.markups import rgb
-from TopoLabLib.volume import Image, Mask
-from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node, modifying
+from TopoLabLib.volume import Grid, Image, Mask
+from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node, modifying, safe_name
 
+REFERENCE_GRID = slicer.vtkSegmentationConverter.GetReferenceImageGeometryParameterName()
 ARTERIES = Region(1, "Coronary arteries", "#e6bfb3", "")
 
 
@@ -19,9 +20,16 @@ def labelmap_of(mask: Mask, values: np.ndarray | int = 1, margin: int = 0) -> No
     box[tuple((mask.voxels - low).T[::-1])] = values
     labelmap = slicer.vtkOrientedImageData()
     labelmap.SetExtent(np.column_stack([low, high]).ravel().tolist())
-    labelmap.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ mask.grid.index_to_lps))
+    labelmap.SetImageToWorldMatrix(_index_to_ras(mask.grid))
     labelmap.GetPointData().SetScalars(numpy_to_vtk(box.ravel(), deep=True))
     return labelmap
+
+
+def set_reference_grid(segmentation: Node, grid: Grid) -> None:
+    geometry = slicer.vtkSegmentationConverter.SerializeImageGeometry(
+        _index_to_ras(grid), [bound for size in grid.size for bound in (0, size - 1)]
+    )
+    segmentation.SetConversionParameter(REFERENCE_GRID, geometry)
 
 
 def add_mask(scene: Node, name: str, mask: Mask) -> Node:
@@ -34,15 +42,11 @@ def add_segmentation(scene: Node, name: str, labels: LabelMap) -> Node:
     """A segmentation on the mask's own grid, with all segments in one layer."""
     mask = Mask(labels.grid, labels.voxels)
     labelmap = labelmap_of(mask, labels.values)
-    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", name)
+    node = scene.AddNewNodeByClass("vtkMRMLSegmentationNode", safe_name(name))
     node.CreateDefaultDisplayNodes()
-    converter, segmentation = slicer.vtkSegmentationConverter, node.GetSegmentation()
-    geometry = converter.SerializeImageGeometry(
-        slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ mask.grid.index_to_lps),
-        [bound for size in mask.grid.size for bound in (0, size - 1)],
-    )
+    segmentation = node.GetSegmentation()
     with modifying(node):
-        segmentation.SetConversionParameter(converter.GetReferenceImageGeometryParameterName(), geometry)
+        set_reference_grid(segmentation, mask.grid)
         for region in labels.regions:
             segment = slicer.vtkSegment()
             segment.SetName(region.name)
@@ -57,8 +61,12 @@ def add_segmentation(scene: Node, name: str, labels: LabelMap) -> Node:
 
 def add_ct(scene: Node, name: str, image: Image) -> Node:
     node = slicer.vtkMRMLScalarVolumeNode()
-    node.SetName(name)
-    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ image.grid.index_to_lps))
+    node.SetName(safe_name(name))
+    node.SetIJKToRASMatrix(_index_to_ras(image.grid))
     values = image.values
     slicer.util.updateVolumeFromArray(node, values.astype(np.float32) if values.itemsize > 4 else values)
     return scene.AddNode(node)
+
+
+def _index_to_ras(grid: Grid) -> Node:
+    return slicer.util.vtkMatrixFromArray(LPS_TO_RAS @ grid.index_to_lps)

@@ -1,0 +1,26 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from TopoLabLib.worker.jobs import Label, ModelChoice, Tools
+from TopoLabLib.worker.messages import Done, Failed, decode, encode
+from TopoLabLib.worker.serve import _answer
+
+
+@given(
+    st.recursive(st.binary() | st.text(), st.lists),
+    st.binary().filter(lambda noise: b"topolab:" not in noise),
+)
+def test_a_message_is_one_ascii_line_that_survives_a_launchers_noise(value, noise):
+    line = encode(Done(value))
+    assert line.isascii() and b"\0" not in line and line.index(b"\n") == len(line) - 1
+    assert decode(noise + line.replace(b"\n", b"\r\n")) == Done(value)
+    assert decode(noise) is None
+
+
+def test_an_unforeseen_error_is_one_line_for_the_user_and_a_traceback_for_the_log(capsys):
+    def load_model(_choice):
+        raise MemoryError("out of memory\nat a second line")
+
+    answer = _answer(Label(ModelChoice(), None, None, None), Tools(load_model, print))
+    assert isinstance(answer, Failed) and "MemoryError: out of memory)" in answer.message
+    assert "Traceback" in capsys.readouterr().err

@@ -1,0 +1,68 @@
+"""The extension as it is built and loaded."""
+
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.slicer_fixtures import NOT_IN_SLICER
+
+ROOT = Path(__file__).resolve().parents[2]
+MODULE = ROOT / "TopoLabSlicer"
+
+# As Slicer does it: only the module's folder is on the path, and only bundled packages are there.
+LOAD = """
+import importlib, pkgutil, sys, sysconfig, types
+folder, testing, *missing = sys.argv[1:]
+sys.modules.update(dict.fromkeys(missing))
+sys.path += [folder, testing, sysconfig.get_path("purelib", vars={"base": sys.executable + "/../.."})]
+from support.slicer_app import ModuleRegistration
+import TopoLab, TopoLabLib, TopoLabSlicerLib
+TopoLab.TopoLab(ModuleRegistration())
+for module in pkgutil.walk_packages(TopoLabSlicerLib.__path__, "TopoLabSlicerLib."):
+    importlib.import_module(module.name)
+print(importlib.import_module("TopoLabLib.resources").resource("Models/topolab.pt"))
+"""
+
+
+def checkpoint_found_from(folder):
+    # -S leaves out the editable install, through which TopoLabLib would be found in any case.
+    command = [sys.executable, "-I", "-S", "-c", LOAD, folder, ROOT / "Testing", *NOT_IN_SLICER]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return Path(run.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize(
+    ("folder", "patterns"), [(ROOT, ["TopoLabLib/**/*.py", "Resources/**/*.*"]), (MODULE, ["**/*.py"])]
+)
+def test_the_cmake_lists_name_every_source_file(folder, patterns):
+    present = {path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern)}
+    present = {name for name in present if "/." not in name}
+    listed = set(re.findall(r"^    (\S+)$", (folder / "CMakeLists.txt").read_text(), re.MULTILINE))
+    changes = {"Add to": present - listed, "Remove from": listed - present}
+    advice = [
+        "\n    ".join([f"{verb} {folder / 'CMakeLists.txt'}:", *sorted(names)])
+        for verb, names in changes.items()
+        if names
+    ]
+    if advice:
+        pytest.fail("\n".join(advice), pytrace=False)
+
+
+def test_the_module_loads_from_a_checkout_with_only_what_slicer_bundles():
+    assert list(MODULE.glob("*.py")) == [MODULE / "TopoLab.py"], "Slicer takes each file there for a module"
+    assert checkpoint_found_from(MODULE) == ROOT / "Resources/Models/topolab.pt"
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")
+def test_the_project_configures_and_what_it_installs_loads(tmp_path):
+    command = ["cmake", "-S", ROOT, "-B", tmp_path, f"-DSlicer_DIR={ROOT / 'Testing/support/slicer_cmake'}"]
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    assert (tmp_path / "unittests.txt").read_text().strip() == str(MODULE / "TopoLab.py")
+    checkpoint = checkpoint_found_from(tmp_path / "qt-scripted-modules")
+    assert checkpoint.is_relative_to(tmp_path) and checkpoint.is_file()

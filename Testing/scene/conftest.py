@@ -1,0 +1,1 @@
+from support.slicer_fixtures import as_in_slicer, world  # noqa: F401

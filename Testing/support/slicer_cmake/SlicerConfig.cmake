@@ -1,0 +1,20 @@
+# Stands in for a Slicer build. Like Slicer's, the macro installs each file by its path below the calling folder.
+set(Slicer_USE_FILE ${CMAKE_CURRENT_LIST_DIR}/Nothing.cmake)
+set(Slicer_EXTENSION_GENERATE_CONFIG ${Slicer_USE_FILE})
+set(Slicer_EXTENSION_CPACK ${Slicer_USE_FILE})
+set(BUILD_TESTING ON)
+
+macro(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MODULE "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MODULE_UNPARSED_ARGUMENTS OR NOT MODULE_NAME)
+    message(FATAL_ERROR "slicerMacroBuildScriptedModule was called wrongly")
+  endif()
+  add_custom_target(Copy${MODULE_NAME})
+  foreach(file IN LISTS MODULE_SCRIPTS MODULE_RESOURCES)
+    configure_file(${file} ${CMAKE_BINARY_DIR}/qt-scripted-modules/${file} COPYONLY)
+  endforeach()
+endmacro()
+
+macro(slicer_add_python_unittest keyword script)
+  file(APPEND ${CMAKE_BINARY_DIR}/unittests.txt "${CMAKE_CURRENT_SOURCE_DIR}/${script}\n")
+endmacro()

@@ -26,7 +26,11 @@ class ResUNet(nn.Module):
     def __init__(self, width: int, channels: int) -> None:
         super().__init__()
         # Even kernels keep each coarse voxel centred on the fine ones that it covers.
-        self.to_half = nn.Sequential(nn.Conv3d(1, width, 2, stride=2), nn.ReLU())
+        self.to_half = nn.Sequential(
+            nn.Conv3d(1, width, 2, stride=2, bias=False),
+            nn.GroupNorm(width, width),  # without it, geometry drowns the image's contrast for a long time
+            nn.ReLU(),
+        )
         self.to_quarter = nn.Sequential(nn.Conv3d(width, 2 * width, 2, stride=2), ResidualBlock(2 * width))
         self.to_eighth = nn.Sequential(nn.Conv3d(2 * width, 4 * width, 2, stride=2), ResidualBlock(4 * width))
         self.up = nn.ConvTranspose3d(4 * width, 2 * width, 2, stride=2)

@@ -56,10 +56,10 @@ def place_pins(structure: Structure, scoring: Scoring, pins: Sequence[Edit]) -> 
 
 
 def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
-    scheme, attached = scoring.scheme, tree.attached
+    scheme = scoring.scheme
+    attached, decoder, unpinned = _decode_unpinned(tree, scoring)
     wanted = {segment: scheme.index(pin.value) for segment, pin in pins.labels.items()}
     within = {index: wanted[segment] for index, segment in enumerate(attached) if segment in wanted}
-    decoder, unpinned = _decode_unpinned(tree, scoring)
     free = unpinned
     if pins.dominance:
         decoder, free = _assume_dominance(decoder, free, pins.dominance, within)
@@ -72,7 +72,7 @@ def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
     before[attached] = unpinned.labels
     variants = {attached[index] for index in decoded.variants}
     for segment, label in sorted(wanted.items()):
-        if tree.segments[segment].standing == "loose":
+        if before[segment] < 0 and tree.segments[segment].standing != "excluded":
             members = _loose_vessel(tree, segment, scheme.classes[label].trunk, classes)
             classes[members], probabilities[members] = label, np.eye(len(scheme.classes))[label]
             variants.add(members[0])
@@ -87,17 +87,20 @@ def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
 
 
 @lru_cache(maxsize=2)
-def _decode_unpinned(tree: Tree, scoring: Scoring) -> tuple[PinDecoder, Decoded]:
-    """Kept, because every click on the open case starts from it."""
-    attached = tree.attached
-    anything = np.ones((len(attached), len(scoring.scheme.classes)), dtype=bool)
-    decoder = PinDecoder(
-        tree.select(attached), scoring.scores.connections[attached], scoring.scheme, anything
-    )
-    free = decoder.decode({})
-    if free is None:
-        raise InputError(f"no labelling of this tree fits the class scheme {scoring.scheme.name}")
-    return decoder, free
+def _decode_unpinned(tree: Tree, scoring: Scoring) -> tuple[list[int], PinDecoder, Decoded]:
+    """The segments that get a label, and their labels. Kept, because every click starts from it.
+
+    A scheme whose roots are all trunks has room for only so many trees, so the smallest go without.
+    """
+    scheme, members = scoring.scheme, tree.attached
+    trees = [tree.subtree(root) for root in members if tree.segments[root].parent is None]
+    for smallest in sorted(trees, key=lambda segments: sum(tree.segments[s].length for s in segments)):
+        anything = np.ones((len(members), len(scheme.classes)), dtype=bool)
+        decoder = PinDecoder(tree.select(members), scoring.scores.connections[members], scheme, anything)
+        if free := decoder.decode({}):
+            return members, decoder, free
+        members = [segment for segment in members if segment not in smallest]
+    raise InputError(f"no labelling of this tree fits the class scheme {scheme.name}")
 
 
 def _assume_dominance(
@@ -126,6 +129,6 @@ def _assume_dominance(
 
 def _loose_vessel(tree: Tree, pinned: int, trunk: bool, classes: np.ndarray) -> list[int]:
     """What a pin names on a loose piece, which has no scores: the path through it, or all of a branch."""
-    below = [s for s in tree.subtree(pinned) if tree.segments[s].standing == "loose"]
+    below = [s for s in tree.subtree(pinned) if tree.segments[s].standing != "excluded"]
     above = [s for s in tree.path_to(pinned)[:-1] if classes[s] < 0]
     return above + (longest_path(tree, below) if trunk else below)

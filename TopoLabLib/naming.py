@@ -11,7 +11,7 @@ from TopoLabLib.anatomy import Scheme
 from TopoLabLib.tree import Tree
 
 REPORTABLE_MM = 15.0  # a shorter twig gets no ordinal
-UNNAMED = {"loose": "Unlabelled", "excluded": "Excluded"}
+UNNAMED = {"attached": "Unlabelled", "loose": "Unlabelled", "excluded": "Excluded"}
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.drawn_heart import LOOSE, RUNS, TRUTH, WRONG_LIMB, drawn_case, labels_by_run, segment_of
-from TopoLabLib.anatomy import load_scheme
+from support.drawn_heart import (
+    LOOSE,
+    RUNS,
+    TRUTH,
+    WRONG_LIMB,
+    DictatedScorer,
+    draw_graph,
+    draw_mask,
+    drawn_case,
+    labels_by_run,
+    segment_of,
+)
+from TopoLabLib import export, read_case
+from TopoLabLib.anatomy import Scheme, VesselClass, load_scheme
+from TopoLabLib.case import build_case
 from TopoLabLib.review.session import Session
 
 SCHEME = load_scheme()
@@ -103,3 +116,17 @@ def test_pins_hold_in_any_order_and_only_variants_break_the_rules(pins):
             root_class = SCHEME.classes[classes[segment]].root
             assert root_class if parent < 0 else (classes[parent], classes[segment]) in SCHEME.connections
     assert np.allclose(case.labelling.probabilities.sum(axis=1), 1)
+
+
+def test_a_tree_that_the_scheme_has_no_root_for_stays_unlabelled_until_it_is_pinned(tmp_path):
+    trunk = VesselClass("LAD", "Trunk", "#ff0000", root=True, trunk=True)
+    scheme = Scheme("one tree", (trunk, VesselClass("D", "Branch", "#00ff00", ("LAD",))))
+    case = build_case(draw_graph(), DictatedScorer(scheme=scheme))
+    unlabelled = {run for run, label in labels_by_run(case).items() if label is None}
+    assert unlabelled == {"rca1", "am", "rca2", "pda", "plb"}
+
+    session = Session(case)
+    assert session.next_doubtful() is None
+    session.label(segment_of(case, "am"), "D")
+    export(session.case, tmp_path, draw_mask())
+    assert labels_by_run(read_case(tmp_path))["am"] == "D"

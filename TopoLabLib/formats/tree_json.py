@@ -52,8 +52,8 @@ def case_from_json(text: str | bytes) -> Case:
     if len(stored) > 2 * MAX_SEGMENTS:  # the user's splits may add to an extraction's
         raise InputError(f"{len(stored)} segments are more than any heart has")
     case = Case(structure, scoring, pins, header.source, header.review)
-    for label, segment in zip(stored, structure.tree.segments):
-        if label is None and segment.standing == "attached":
+    for label, decoded, segment in zip(stored, case.labels, structure.tree.segments):
+        if label is None and decoded and segment.standing == "attached":
             raise damaged("label")
         if label is not None and (not isinstance(label, str) or segment.standing == "excluded"):
             raise damaged("label")

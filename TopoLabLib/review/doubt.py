@@ -20,5 +20,7 @@ def doubtful_segments(case: Case) -> list[int]:
         vessel = case.vessel_of[segment]
         return vessel.length < REPORTABLE_MM and not case.scheme[vessel.label or ""].trunk
 
-    doubtful = [s for s in case.tree.attached if confidences[s] < SURE and not inherited(s)]
+    doubtful = [
+        s for s in case.tree.attached if case.labels[s] and confidences[s] < SURE and not inherited(s)
+    ]
     return sorted(doubtful, key=lambda segment: (minor(segment), confidences[segment]))

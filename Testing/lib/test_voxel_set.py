@@ -1,6 +1,7 @@
 """The sparse operations agree with their dense counterparts."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
@@ -43,6 +44,17 @@ def test_filling_closes_exactly_the_enclosed_cavities(voxels):
 def test_the_distance_to_the_wall_is_the_distance_transform(voxels):
     expected = ndimage.distance_transform_edt(dense(voxels), voxels.spacing).flat[voxels.keys]
     np.testing.assert_allclose(voxels.wall.query(voxels.points)[0], expected)
+
+
+@given(st.tuples(*[st.floats(0.3, 5)] * 3))
+def test_coarse_voxels_are_split_and_keep_their_volume_and_place(spacing):
+    values = np.random.default_rng(0).random((3, 4, 5)) < 0.5
+    mask = from_array(values, Grid((5, 4, 3), np.diag([*spacing, 1])[[1, 0, 2, 3]]))
+    voxels = VoxelSet.from_mask(mask)
+    assert voxels.spacing.max() < 0.86
+    assert voxels.volume_mm3 == pytest.approx(values.sum() * np.prod(spacing), rel=1e-3)
+    centre = mask.grid.to_lps(mask.voxels).mean(axis=0)
+    np.testing.assert_allclose(voxels.points.mean(axis=0) + voxels.origin, centre, atol=0.01)
 
 
 def test_thinning_in_tiles_gives_the_skeleton_of_the_whole():

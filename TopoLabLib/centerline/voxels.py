@@ -9,9 +9,10 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from TopoLabLib.volume import Mask, expand_runs
+from TopoLabLib.volume import Grid, Mask, expand_runs
 
 FINEST_MM = 0.28  # finer voxels are merged: they add time and surface noise, and no vessel
+COARSEST_MM = 0.85  # coarser voxels are split: thinning them loses twigs and moves forks
 PADDING = 2
 
 
@@ -27,6 +28,7 @@ class VoxelSet:
     @classmethod
     def from_mask(cls, mask: Mask) -> "VoxelSet":
         """The same anatomy gives the same set, however its file ordered and flipped the axes."""
+        mask = _split_coarse_voxels(mask)
         axes = mask.grid.index_to_lps[:3, :3]
         cosines = np.round(axes / mask.grid.spacing, 3)[::-1]
         order = list(max(permutations(range(3)), key=lambda order: np.abs(cosines[range(3), order]).sum()))
@@ -151,6 +153,17 @@ def groups(labels: np.ndarray) -> list[np.ndarray]:
     """The places of each label that occurs, in the labels' order."""
     order = np.argsort(labels, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
+
+
+def _split_coarse_voxels(mask: Mask) -> Mask:
+    parts = np.ceil(mask.grid.spacing / COARSEST_MM - 1e-3).astype(int)
+    if parts.prod() == 1:
+        return mask
+    to_coarse = np.diag([*1 / parts, 1])
+    to_coarse[:3, 3] = (1 / parts - 1) / 2
+    i, j, k = (parts * mask.grid.size).tolist()
+    voxels = (mask.voxels * parts)[:, None] + np.argwhere(np.ones(parts))
+    return Mask(Grid((i, j, k), mask.grid.index_to_lps @ to_coarse), voxels.reshape(-1, 3))
 
 
 def _connect_runs(starts: np.ndarray, ends: np.ndarray, shifts: list[int], slack: int) -> np.ndarray:

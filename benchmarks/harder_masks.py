@@ -131,6 +131,20 @@ def in_pieces(heart: Specimen, rng: np.random.Generator) -> Specimen:
     return _with_gaps(heart, list(rng.choice(len(heart.points), 20)), rng.uniform(1.5, 4, 20))
 
 
+def with_stenoses(heart: Specimen, rng: np.random.Generator) -> Specimen:
+    """LAD, LCX and RCA each narrow to 1.2 mm for 4 to 12 mm, within 30 mm of their ostium."""
+    near = np.linalg.norm(heart.points - heart.roots, axis=1)
+    narrow = np.zeros(len(heart.points), bool)
+    for name in ("LAD", "LCX", "RCA"):
+        own = heart.classes == name
+        if len(places := np.flatnonzero(own & (near > 8) & (near < 30))):
+            from_place = np.linalg.norm(heart.points - heart.points[rng.choice(places)], axis=1)
+            narrow |= own & (from_place < rng.uniform(2, 6))
+    grid, voxels = heart.mask.grid, heart.mask.voxels
+    from_axis = np.linalg.norm(grid.to_lps(voxels) - heart.points[heart.nearest], axis=1)
+    return replace(heart, mask=Mask(grid, voxels[~narrow[heart.nearest] | (from_axis <= 0.6)]))
+
+
 def one_side(heart: Specimen, rng: np.random.Generator, right: bool) -> Specimen:
     return heart.keeping(heart.on_right == right)
 
@@ -181,6 +195,7 @@ KINDS: dict[str, Callable[[Specimen, np.random.Generator], Specimen]] = {
     "speckle": with_speckle,
     "gaps in trunks": with_trunk_gaps,
     "many pieces": in_pieces,
+    "stenoses": with_stenoses,
     "left tree only": partial(one_side, right=False),
     "right tree only": partial(one_side, right=True),
     "trees touch": with_sides_touching,

@@ -231,6 +231,17 @@ def test_a_piece_that_lines_up_with_nothing_stays_loose(stray):
     assert loose.length == pytest.approx(stray.length, abs=4)
 
 
+@pytest.mark.parametrize("first_mm, last_mm", [(4, 12), (5, 20), (10, 18)])
+def test_a_stenosis_near_the_ostium_does_not_move_it(first_mm, last_mm):
+    segments = list(HEART.segments)
+    points, radii = resample(segments[7].points, segments[7].radii, 0.5)
+    along = arc_lengths(points)
+    segments[7] = replace(
+        segments[7], points=points, radii=np.where((along > first_mm) & (along < last_mm), 0.6, radii)
+    )
+    assert_ostia(extract_graph(draw(Tree(tuple(segments)))), OSTIA)
+
+
 def test_much_that_is_loose_is_warned_of():
     strays = [tube([(80, y, 20), (80, y, -50)], 1.0) for y in (-40, 0, 40)]
     (warning,) = extract_graph(draw(heart_tree(*strays))).warnings

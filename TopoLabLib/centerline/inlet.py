@@ -50,15 +50,16 @@ def _follow_upstream(skeleton: Skeleton, start: int, towards_aorta: np.ndarray) 
         volume[parent] += volume[child]
         share_beyond[parent] = max(share_beyond[parent], share_beyond[child])
 
-    gains = {start: 0.0}
+    gains, on_twig = {start: 0.0}, {start: share[start] < THICK_SHARE}
     for parent, child, length in steps:
         if not near[child]:
             continue
         left_behind = 1 - 2 * volume[child] / volume[start]
+        on_twig[child] = on_twig[parent] and share[child] < THICK_SHARE
         if left_behind > 0:  # upstream, a thin stretch is a twig, unless the trunk goes on beyond a stenosis
             rate = left_behind - THINNESS_COST * max(THICK_SHARE - share_beyond[child], 0)
-        else:  # downstream, it is a twig that the start lay on, and worth leaving
-            rate = left_behind + THINNESS_COST * max(THICK_SHARE - share[child], 0)
+        else:  # downstream, a twig that the start lay on is worth leaving; a stenosis is not
+            rate = left_behind + THINNESS_COST * (THICK_SHARE - share[child]) * on_twig[child]
         nearer = (skeleton.points[child] - skeleton.points[parent]) @ towards_aorta
         gains[child] = gains[parent] + nearer + length * rate
     if np.ptp(np.percentile(share[near], [10, 90])) < 0.1:

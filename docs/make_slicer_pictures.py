@@ -27,6 +27,7 @@ def one_case(panel: Any) -> None:
     panel.press("Demo heart")
     panel.press("Apply")
     panel.click_row("LAD")
+    panel.press("LAO cranial")
     save(panel, "slicer-panel.jpg")
 
 

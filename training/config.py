@@ -20,11 +20,12 @@ class TrainConfig:
     vary_anatomy: bool = True  # grafts, moved forks, thinned-out trees; only for the 14 classes, without CT
     synthetic_share: float = 0.3  # of the samples; likewise
     rotation_degrees: float = 30.0
+    geometry_dropout: float = 0.2  # of the segments' geometry inputs, or the network memorises a few hearts
     validation_share: float = 0.15  # of the patients, where the data set has no split of its own
     test_share: float = 0.15
     validations: int = 10  # over the run; the resumable state is saved as often
     plausibility_steps: int = 1500  # at most as many as `steps`; 0 leaves the warnings out
-    temperature: float = 1.0
+    temperature: float = 1.75  # divides the scores; benchmarks/accuracy.py fits it on left-out hearts
     mixed_precision: bool = True  # on GPUs
 
     def __post_init__(self) -> None:
@@ -34,6 +35,8 @@ class TrainConfig:
             raise ValueError(
                 "learning_rate and temperature must be positive, seed and weight_decay not negative"
             )
+        if not 0 <= self.geometry_dropout < 1:
+            raise ValueError("geometry_dropout must be at least 0 and under 1")
         shares = (self.synthetic_share, self.validation_share, self.test_share)
         if not all(0 <= share <= 1 for share in shares) or self.validation_share + self.test_share >= 1:
             raise ValueError("shares must be from 0 to 1, and leave some patients to train on")
@@ -44,11 +47,12 @@ _PAPER = TrainConfig(
     learning_rate=5e-4,
     weight_decay=0.01,
     rotation_degrees=15.0,
+    temperature=1.0,
 )
 
 PRESETS = {
     "default": TrainConfig(),
-    "shipped": TrainConfig(steps=3000, validation_share=0.0, test_share=0.0),
+    "shipped": TrainConfig(NetworkConfig(members=3), steps=4000, validation_share=0.0, test_share=0.0),
     "fine-tune": TrainConfig(steps=1000, learning_rate=3e-4, synthetic_share=0.2, test_share=0.2),
     "paper-small": replace(_PAPER, steps=3500, validation_share=0.0, test_share=0.2),
     "paper-large": replace(_PAPER, steps=12500, validation_share=1 / 6, test_share=1 / 6),

@@ -57,7 +57,7 @@ def fit(
 
     with folder.progress(steps) as progress:
         for step, (batch, pairs) in zip(steps, loader):
-            targets = network.classifier.targets(*pairs.to(device).T)
+            targets = network.classifier.targets(*pairs.to(device).T).repeat(config.network.members)
             if not slots:
                 targets.fill_(UNLABELLED)
             with torch.autocast(device.type, half, enabled=mixed):

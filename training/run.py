@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from TopoLabLib.anatomy import Scheme
+from TopoLabLib.network.committee import Committee
 from TopoLabLib.network.model import Model
 from TopoLabLib.network.topolab import TopoLab
 from training.baselines.cpr_gcn import CprGcn
@@ -38,7 +39,7 @@ def run_training(
     folder.claim(settings, split.names())
 
     torch.manual_seed(config.seed)
-    network = ARCHITECTURES[config.architecture](config.network, scheme)
+    network = Committee(config.network, scheme, ARCHITECTURES[config.architecture])
     if initial:
         network.load_state_dict(transferable_weights(initial, network))
     model = Model(network, config.temperature, deepcopy(initial.plausibility) if initial else None)

@@ -17,7 +17,7 @@ from TopoLabLib.volume import Grid, Image
 from training.augment.anatomy import vary_anatomy
 from training.augment.reading_rules import read_again
 from training.augment.shape import random_pose, vary_shape
-from training.augment.thinning_out import drop_twigs, thin_out
+from training.augment.thinning_out import add_spurs, drop_twigs, thin_out
 from training.config import TrainConfig
 from training.heart import Heart
 from training.synthetic.generator import generate
@@ -45,9 +45,12 @@ class Samples(Dataset[Sample]):
 
     def __getitem__(self, index: int) -> Sample:
         heart, image = self.draw(index)
-        return prepare(heart.tree, image, self.config.network), torch.as_tensor(
-            heart.class_pairs(self.scheme)
-        )
+        batch = prepare(heart.tree, image, self.config.network)
+        # Dropout belongs to the sample and not to the network, so that every rank would draw the same.
+        share, rng = self.config.geometry_dropout, np.random.default_rng([self.config.seed, index, 3])
+        kept = torch.as_tensor(rng.random(batch.segment_geometry.shape) >= share)
+        batch.segment_geometry.mul_(kept / (1 - share))
+        return batch, torch.as_tensor(heart.class_pairs(self.scheme))
 
     def draw(self, index: int, with_image: bool = True) -> tuple[Heart, Image | None]:
         rng = np.random.default_rng([self.config.seed, index])
@@ -75,6 +78,7 @@ class Samples(Dataset[Sample]):
             thin_out(roots, rng)
             for root in roots:
                 read_again(root)
+            add_spurs(roots, rng)
         return roots
 
     def _synthetic_heart(self, number: int) -> list[Vessel]:

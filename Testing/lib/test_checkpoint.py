@@ -10,9 +10,9 @@ torch = pytest.importorskip("torch")
 
 from TopoLabLib.anatomy import load_scheme  # noqa: E402
 from TopoLabLib.errors import InputError  # noqa: E402
+from TopoLabLib.network.committee import Committee  # noqa: E402
 from TopoLabLib.network.config import NetworkConfig  # noqa: E402
 from TopoLabLib.network.model import Model, load_model  # noqa: E402
-from TopoLabLib.network.topolab import TopoLab  # noqa: E402
 from TopoLabLib.resources import resource  # noqa: E402
 from TopoLabLib.tree import Tree  # noqa: E402
 from TopoLabLib.volume import Grid, Image  # noqa: E402
@@ -29,19 +29,34 @@ def test_the_shipped_checkpoint_is_the_whole_network_in_under_10_mb():
     model = load_model()
 
     assert SHIPPED.stat().st_size < 10e6
-    assert {"encoder", "within", "between", "classifier"} <= dict(model.network.named_children()).keys()
+    assert {"encoder", "within", "between", "classifier"} <= dict(
+        model.network.members[0].named_children()
+    ).keys()
     assert model.scheme == load_scheme()
     assert not model.needs_image
 
 
 def test_a_saved_model_scores_as_before(tmp_path):
-    model = Model(TopoLab(NetworkConfig(channels=16), load_scheme()), temperature=1.5)
+    model = Model(Committee(NetworkConfig(channels=16), load_scheme()), temperature=1.5)
     (tmp_path / "model.pt").write_bytes(model.to_bytes())
 
     loaded = load_model(tmp_path / "model.pt", "cpu")
 
     np.testing.assert_array_equal(
         loaded.score(heart_tree()).connections, model.score(heart_tree()).connections
+    )
+
+
+def test_a_committee_scores_the_mean_of_its_members():
+    committee = Committee(NetworkConfig(channels=16, members=3), load_scheme())
+    alone, scores = Committee(NetworkConfig(channels=16), load_scheme()), []
+    for member in committee.members:
+        alone.members[0] = member
+        scores.append(Model(alone).score(heart_tree()).connections)
+
+    assert not np.allclose(scores[0], scores[1])
+    np.testing.assert_allclose(
+        Model(committee).score(heart_tree()).connections, np.mean(scores, 0), atol=1e-5
     )
 
 
@@ -97,7 +112,7 @@ def test_a_missing_file_or_device_is_named(tmp_path):
 
 
 def test_a_ct_model_needs_a_ct_that_covers_the_vessels():
-    model = Model(TopoLab(NetworkConfig(encoder_input="ct", channels=16), load_scheme()))
+    model = Model(Committee(NetworkConfig(encoder_input="ct", channels=16), load_scheme()))
 
     with pytest.raises(InputError, match="none was given"):
         model.score(heart_tree())

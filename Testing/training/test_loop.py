@@ -100,7 +100,7 @@ def test_the_best_checkpoint_is_chosen_on_the_validation_hearts_alone(data, tmp_
     assert seen == set(split["validation"])
     assert split["test"]
     assert model.training["best_step"] == 4
-    assert not model.network.norm.weight.equal(state(tmp_path)["network"]["norm.weight"])
+    assert not model.network.members[0].norm.weight.equal(state(tmp_path)["network"]["members.0.norm.weight"])
 
 
 def test_another_run_never_replaces_the_one_in_the_folder(data, tmp_path):

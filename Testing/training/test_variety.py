@@ -13,9 +13,9 @@ from TopoLabLib.formats.volumes import read_mask
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.rasterize import grid_around, rasterize
 from TopoLabLib.resources import resource
-from training.augment.anatomy import hand_pda_to_left
+from training.augment.anatomy import hand_pda_to_left, shrink_groove
 from training.augment.reading_rules import read_again
-from training.augment.thinning_out import keep_largest
+from training.augment.thinning_out import add_spurs, keep_largest
 from training.config import TrainConfig
 from training.heart import Heart
 from training.samples import Samples
@@ -35,7 +35,9 @@ def assert_well_labelled(heart):
     ends = Counter(
         label
         for index, label in enumerate(heart.labels)
-        if SCHEME[label].trunk and label not in [heart.labels[child] for child in tree.children[index]]
+        if label
+        and SCHEME[label].trunk
+        and label not in [heart.labels[child] for child in tree.children[index]]
     )
     assert set(ends.values()) == {1}
     for segment, children in zip(tree.segments, tree.children):
@@ -136,6 +138,27 @@ def test_the_pda_can_be_handed_to_the_left():
 
     assert any("L-PDA" in labels for labels in changed)
     assert not any({"L-PDA", "R-PDA"} <= labels for labels in changed)
+
+
+def test_a_groove_vessel_that_is_thinner_than_its_marginal_stays_the_lcx():
+    lcx = line("LCX", [0, 0, 0], [0, 90, 0])
+    marginal = line("OM", [0, 20, 0], [50, 20, -30], origin=20)
+    lcx.radii, lcx.branches = 2 * lcx.radii, [marginal]
+
+    shrink_groove([lcx], np.random.default_rng(0))
+
+    assert to_heart([lcx]).labels == ("LCX", "OM", "LCX")
+    assert lcx.radii[30] < marginal.radii[10]
+
+
+def test_spurs_have_no_label_and_change_none():
+    roots = to_vessels(HEARTS[0])
+    before = [(vessel.label, vessel.last) for vessel in all_vessels(roots)]
+
+    add_spurs(roots, np.random.default_rng(0))
+
+    assert [(vessel.label, vessel.last) for vessel in all_vessels(roots) if vessel.label] == before
+    assert None in to_heart(roots).labels
 
 
 def test_statistics_come_from_the_given_hearts_alone():

@@ -134,7 +134,7 @@ class Skeleton:
         A twig of any length is a spur if all its points are `spurious`. Returns each removed node's fork.
         """
         forks: dict[int, int] = {}
-        shortest = SHORTEST_TWIG_MM - min(self.voxel_mm, 1.0)  # a tip may lie a voxel short of the twig's end
+        shortest = SHORTEST_TWIG_MM - self.voxel_mm / 2  # a tip lies in the middle of its voxel
         before = -1
         while len(self.graph) != before:
             before = len(self.graph)

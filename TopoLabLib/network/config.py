@@ -16,6 +16,7 @@ class NetworkConfig:
     graph_layers: int = 4  # 0: no IFI
     geometry: bool = True
     classifier: Literal["connection", "linear"] = "connection"
+    members: int = 1  # networks that train side by side, and whose scores are averaged
 
     def __post_init__(self) -> None:
         if not 16 <= self.grid_size <= 512 or self.grid_size % 8:
@@ -24,5 +25,7 @@ class NetworkConfig:
             raise ValueError("channels must be a multiple of 4 from 8 to 1024")
         if not 2 <= self.points <= 256:
             raise ValueError("points must be from 2 to 256")
+        if not 1 <= self.members <= 16:
+            raise ValueError("members must be from 1 to 16")
         if not 1 <= self.encoder_width <= 128 or max(self.transformer_blocks, self.graph_layers) > 32:
             raise ValueError("the network is larger than any that this version builds")

@@ -10,11 +10,13 @@ from TopoLabLib.network.courses import Courses
 from TopoLabLib.polyline import unit
 
 POINT_FEATURES = 12
-SEGMENT_FEATURES = 109
+SEGMENT_FEATURES = 122
 
 # Base to apex, and two directions across it, in a typical heart.
 HEART_AXES = np.array([[0.61, -0.63, -0.48], [0.72, 0.70, 0.0], [0.33, -0.35, 0.88]])
 _DIRECTIONS = np.vstack([HEART_AXES, -HEART_AXES]).T
+_CORNERS = np.argwhere(np.ones((5, 5, 5))) - 2
+_HULL_NORMALS = unit(_CORNERS[np.abs(_CORNERS).max(axis=1) == 2])
 _SAME_SIDE_MM = 8.0  # between two ostia
 _PATH_OFFSETS_MM = np.array([-10.0, 0.0, 4.0, 12.0, 30.0, 1e4])
 
@@ -42,7 +44,8 @@ def point_geometry(courses: Courses, along_mm: np.ndarray, samples: np.ndarray) 
 def segment_geometry(courses: Courses, samples: np.ndarray) -> np.ndarray:
     """(segments, SEGMENT_FEATURES)."""
     measures = _Measures(courses, samples)
-    return np.column_stack([*measures.course(), *measures.fork(), *measures.place(), *measures.neighbours()])
+    groups = (measures.course, measures.fork, measures.place, measures.surface, measures.neighbours)
+    return np.column_stack([column for group in groups for column in group()])
 
 
 class _Measures:
@@ -129,6 +132,22 @@ class _Measures:
             (self.tips - self.tips[self.courses.roots]) / 40,
             (self.extremes.max(axis=0) - self.extremes) / 40 - 1,
             np.einsum("sd,sod->so", unit(self.starts - centre), self.onward),
+        ]
+
+    def surface(self) -> list[np.ndarray]:
+        """The vessels' hull stands for the heart's surface: a septal dives below it, the others stay on it
+        and leave to one side of their parent."""
+        hull = (self.samples[..., :3].reshape(-1, 3) @ _HULL_NORMALS.T).max(axis=0)
+        below_faces = hull - self.path[:, 1:, :3] @ _HULL_NORMALS.T
+        depths = below_faces.min(axis=2)
+        outward = unit(np.exp((depths[:, :1] - below_faces[:, 0]) / 5) @ _HULL_NORMALS)
+        leftward = unit(np.cross(outward, self.starts - self.path[:, 0, :3]))
+        headings = np.concatenate([self.onward, unit(self.tips - self.starts)[:, None]], axis=1)
+        return [
+            depths[:, 0] / 5 - 1,
+            np.tanh((depths[:, 1:] - depths[:, :1]) / 6) * 2,
+            2 * np.einsum("sd,sod->so", outward, headings),
+            2 * np.einsum("sd,sod->so", leftward, headings),
         ]
 
     def neighbours(self) -> list[np.ndarray]:

@@ -15,9 +15,9 @@ from TopoLabLib.anatomy import Scheme
 from TopoLabLib.coverage import check_coverage
 from TopoLabLib.errors import InputError
 from TopoLabLib.network.batch import collate, prepare
+from TopoLabLib.network.committee import Committee
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.plausibility import Plausibility
-from TopoLabLib.network.topolab import SegmentNetwork, TopoLab
 from TopoLabLib.resources import resource
 from TopoLabLib.scores import Scores
 from TopoLabLib.tree import Tree
@@ -33,7 +33,7 @@ _VIEWS = Rotation.from_rotvec(12 * _VIEW_AXES, degrees=True).as_matrix()
 
 @dataclass(eq=False)
 class Model:
-    network: SegmentNetwork
+    network: Committee
     temperature: float = 1.0  # divides the scores, so that marginals are calibrated
     plausibility: Plausibility | None = None
     parent_discount: float = 0.7  # see ConnectionClassifier.connection_scores
@@ -61,9 +61,9 @@ class Model:
         has_parent = batch.parents != torch.arange(len(batch.parents), device=batch.parents.device)
         with torch.inference_mode():
             scores = self.network.classifier.connection_scores(
-                self.network(batch), self.parent_discount * has_parent
+                self.network(batch), self.parent_discount * has_parent.repeat(self.network.config.members)
             )
-        scores = scores.unflatten(0, (len(views), -1))
+        scores = scores.unflatten(0, (-1, len(attached)))
         connections[tree.attached] = scores.mean(dim=0).cpu().numpy() / self.temperature
         return Scores(connections, self.plausibility.warnings(attached) if self.plausibility else ())
 
@@ -130,7 +130,7 @@ def _from_bytes(content: bytes) -> Model:
         raise InputError(
             f"checkpoint format {checkpoint['format']} is newer than this TopoLab; update TopoLab"
         )
-    network = TopoLab(NetworkConfig(**checkpoint["network"]), Scheme.from_dict(checkpoint["scheme"]))
+    network = Committee(NetworkConfig(**checkpoint["network"]), Scheme.from_dict(checkpoint["scheme"]))
     network.load_state_dict(checkpoint["weights"])
     temperature, discount = float(checkpoint["temperature"]), float(checkpoint["parent_discount"])
     if not (temperature > 0 and 0 <= discount <= 1 and all(p.isfinite().all() for p in network.parameters())):

@@ -26,6 +26,8 @@ def vary_anatomy(roots: list[Vessel], donors: Sequence[list[Vessel]], rng: np.ra
         move_ramus(roots, donor(), rng)
     if rng.random() < 0.1:
         hand_pda_to_left(roots, rng)
+    elif rng.random() < 0.3:
+        shrink_groove(roots, rng)
     if rng.random() < 0.04:
         remove_left_main(roots, rng)
 
@@ -102,6 +104,24 @@ def attach_ramus(lm: Vessel, trunk: Vessel, ramus: Vessel, stub_mm: int) -> None
         rest.origin = lm.last
         lm.branches.append(rest)
     lm.attach(ramus, lm.last)
+
+
+def shrink_groove(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """A large marginal takes the LCX's calibre, and only a thin, short vessel stays in the groove."""
+    lcx = find(roots, "LCX")
+    if not lcx:
+        return
+    marginals = [b for b in lcx.branches if b.label == "OM" and b.last > 35 and b.origin < lcx.last - 15]
+    if not marginals:
+        return
+    marginal = marginals[rng.integers(len(marginals))]
+    fork = marginal.origin
+    if unit(lcx.points[fork + 15] - lcx.points[fork]) @ HEART_AXES[0] > 0.2:
+        return  # beyond this fork the LCX runs towards the apex, not in its groove
+    marginal.radii = np.maximum(marginal.radii, np.linspace(lcx.radii[fork], 0.6, len(marginal.radii)))
+    lcx.cut(min(lcx.last, fork + int(rng.integers(15, 70))))
+    lcx.branches = [b for b in lcx.branches if b.origin <= fork or (b.last < 25 and b.origin < lcx.last - 4)]
+    lcx.radii = np.append(lcx.radii[: fork + 3], np.minimum(lcx.radii[fork + 3 :], rng.uniform(0.6, 1)))
 
 
 def hand_pda_to_left(roots: list[Vessel], rng: np.random.Generator) -> None:

@@ -1,7 +1,8 @@
-"""What users' masks leave out: twigs, all but the largest vessels, the far ends, a whole tree."""
+"""How users' masks differ: more or fewer twigs, only the largest vessels, no far ends, one tree."""
 
 import numpy as np
 
+from TopoLabLib.polyline import unit
 from training.vessel import Vessel, all_vessels, find
 
 _TRUNKS = ("LM", "LAD", "LCX", "RCA")
@@ -18,6 +19,22 @@ def drop_twigs(roots: list[Vessel], rng: np.random.Generator) -> None:
             or branch.branches
             or rng.random() > share * np.exp(-branch.last / 60)
         ]
+
+
+def add_spurs(roots: list[Vessel], rng: np.random.Generator) -> None:
+    """Thinning finds twigs that a labeller would not, and the forks that they make change no label."""
+    vessels = [vessel for vessel in all_vessels(roots) if vessel.last > 6]
+    lengths = np.array([vessel.last for vessel in vessels])
+    for _ in range(rng.poisson(lengths.sum() * rng.uniform(0, 0.008))):
+        vessel = vessels[rng.choice(len(vessels), p=lengths / lengths.sum())]
+        origin = int(rng.integers(2, vessel.last - 3))
+        along = unit(vessel.points[origin + 2] - vessel.points[origin])
+        heading = unit(unit(np.cross(along, rng.normal(size=3))) + rng.normal(0.4, 0.4) * along)
+        steps = np.arange(round(vessel.radii[origin] + rng.uniform(3, 6)))
+        radii = np.linspace(vessel.radii[origin], 0.5, len(steps))
+        vessel.branches.append(
+            Vessel(None, vessel.points[origin] + np.outer(steps, heading), radii, [], origin)
+        )
 
 
 def thin_out(roots: list[Vessel], rng: np.random.Generator) -> None:

@@ -1,0 +1,26 @@
+"""Several networks of one design, started from different weights. Their mean errs less than any one."""
+
+import torch
+from torch import nn
+
+from TopoLabLib.anatomy import Scheme
+from TopoLabLib.network.batch import Batch
+from TopoLabLib.network.classifier import ConnectionClassifier, SegmentClassifier
+from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.topolab import SegmentNetwork, TopoLab
+
+
+class Committee(nn.Module):
+    def __init__(self, config: NetworkConfig, scheme: Scheme, design: type[SegmentNetwork] = TopoLab) -> None:
+        super().__init__()
+        self.config, self.scheme = config, scheme
+        self.members = nn.ModuleList(design(config, scheme) for _ in range(config.members))
+
+    @property
+    def classifier(self) -> ConnectionClassifier | SegmentClassifier:
+        """For its targets and scores, which are the same in all members."""
+        return next(m for m in self.modules() if isinstance(m, SegmentNetwork)).classifier
+
+    def forward(self, batch: Batch) -> torch.Tensor:
+        """The logits of one member after another, a row for each segment."""
+        return torch.cat([member(batch) for member in self.members])

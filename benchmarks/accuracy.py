@@ -155,7 +155,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         [kind, f"{sum(trial.warned for trial in found)} of {len(found)}"] for kind, found in trials.items()
     ]
     print("\n" + markdown([["", "warned"], *warned]))
-    print(f"\nThe temperature that fits all folds: {best_temperature(dense_at)}")
+    overall = best_temperature(dense_at)
+    fifth = summarise(dense_at(overall))["errors_in_least_sure_fifth"]
+    print(f"\nTemperature {overall} fits all folds; with it, the least sure fifth holds {fifth:.0f}%")
     print(f"Calibration error: {calibration_error(dense_at(1.0)):.1f} points at temperature 1,", end=" ")
     print(f"{calibration_error(outcomes[DENSE]):.1f} with each fold's temperature fitted on the others")
     if arguments.plots:

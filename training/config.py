@@ -25,7 +25,7 @@ class TrainConfig:
     test_share: float = 0.15
     validations: int = 10  # over the run; the resumable state is saved as often
     plausibility_steps: int = 1500  # at most as many as `steps`; 0 leaves the warnings out
-    temperature: float = 1.75  # divides the scores; benchmarks/accuracy.py fits it on left-out hearts
+    temperature: float = 1.5  # divides the scores; benchmarks/accuracy.py fits it on left-out hearts
     mixed_precision: bool = True  # on GPUs
 
     def __post_init__(self) -> None:

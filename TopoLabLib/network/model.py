@@ -36,7 +36,7 @@ class Model:
     network: Committee
     temperature: float = 1.0  # divides the scores, so that marginals are calibrated
     plausibility: Plausibility | None = None
-    parent_discount: float = 0.7  # see ConnectionClassifier.connection_scores
+    parent_discount: float = 0.8  # see ConnectionClassifier.connection_scores
     training: dict[str, Any] = field(default_factory=dict)  # how it was made; no patient data
     identity: dict[str, str] = field(default_factory=dict)
 

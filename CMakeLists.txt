@@ -81,6 +81,7 @@ slicerMacroBuildScriptedModule(
     TopoLabLib/network/batch.py
     TopoLabLib/network/between_segments.py
     TopoLabLib/network/classifier.py
+    TopoLabLib/network/committee.py
     TopoLabLib/network/config.py
     TopoLabLib/network/courses.py
     TopoLabLib/network/encoder.py

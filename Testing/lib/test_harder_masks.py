@@ -27,10 +27,11 @@ def test_each_vessel_that_is_left_hangs_from_its_own_ostium(clean, kind):
     assert len(harder.mask.voxels) != len(clean.mask.voxels)
     found = grow_tree(extract_graph(harder.mask))
     finders = [KDTree(resample(s.points, s.radii, 0.5)[0]) for s in found.segments]
+    reach_mm = 12 if kind == "many pieces" else 6  # there, a gap may have taken the trunk's start
     for index, segment in enumerate(clean.tree.segments):
         if harder.labels[index]:
             offsets = [finder.query(segment.points[len(segment.points) // 2])[0] for finder in finders]
             root = found.segments[found.path_to(int(np.argmin(offsets)))[0]]
             ostium = clean.tree.segments[clean.tree.path_to(index)[0]].points[0]
             assert min(offsets) < 2 and root.standing == "attached"
-            assert np.linalg.norm(root.points[0] - ostium) < 12  # a gap may have taken the trunk's start
+            assert np.linalg.norm(root.points[0] - ostium) < reach_mm

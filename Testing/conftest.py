@@ -2,8 +2,6 @@ import os
 
 from hypothesis import settings
 
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
 # The suite runs one process to a core; more threads than cores slow torch many times over.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

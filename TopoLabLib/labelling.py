@@ -57,9 +57,9 @@ def place_pins(structure: Structure, scoring: Scoring, pins: Sequence[Edit]) -> 
 
 def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
     scheme = scoring.scheme
-    attached, decoder, unpinned = _decode_unpinned(tree, scoring)
+    members, decoder, unpinned = _decode_unpinned(tree, scoring)
     wanted = {segment: scheme.index(pin.value) for segment, pin in pins.labels.items()}
-    within = {index: wanted[segment] for index, segment in enumerate(attached) if segment in wanted}
+    within = {index: wanted[segment] for index, segment in enumerate(members) if segment in wanted}
     free = unpinned
     if pins.dominance:
         decoder, free = _assume_dominance(decoder, free, pins.dominance, within)
@@ -67,15 +67,15 @@ def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
 
     classes = np.full(len(tree), -1)
     probabilities = np.zeros((len(tree), len(scheme.classes)))
-    classes[attached], probabilities[attached] = decoded.labels, decoded.probabilities
+    classes[members], probabilities[members] = decoded.labels, decoded.probabilities
     before = np.full(len(tree), -1)
-    before[attached] = unpinned.labels
-    variants = {attached[index] for index in decoded.variants}
+    before[members] = unpinned.labels
+    variants = {members[index] for index in decoded.variants}
     for segment, label in sorted(wanted.items()):
         if before[segment] < 0 and tree.segments[segment].standing != "excluded":
-            members = _loose_vessel(tree, segment, scheme.classes[label].trunk, classes)
-            classes[members], probabilities[members] = label, np.eye(len(scheme.classes))[label]
-            variants.add(members[0])
+            named = _loose_vessel(tree, segment, scheme.classes[label].trunk, classes)
+            classes[named], probabilities[named] = label, np.eye(len(scheme.classes))[label]
+            variants.add(named[0])
 
     sources = np.where(classes == before, "model", "derived").tolist()
     return Labelling(

@@ -8,7 +8,6 @@ real MRML with a 3D view and the real panel, as the tests do, and reads memory a
 
 import argparse
 import json
-import os
 import resource
 import shutil
 import statistics
@@ -80,8 +79,6 @@ def main() -> None:
     mask = dense_mask(parser.parse_args().data)
     case = label(mask, "1")
 
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
     sys.path += [str(ROOT / "Testing"), str(ROOT / "TopoLabSlicer")]
     from support.panel_driver import standalone_panel
 

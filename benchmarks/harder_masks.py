@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
+from TopoLabLib.centerline.voxels import split_voxels
 from TopoLabLib.polyline import unit
 from TopoLabLib.rasterize import rasterize
 from TopoLabLib.tree import Segment, Tree
@@ -177,13 +178,7 @@ def one_voxel_wide(heart: Specimen, rng: np.random.Generator) -> Specimen:
 
 def of_even_width(heart: Specimen, rng: np.random.Generator) -> Specimen:
     """Voxels of 0.8 mm, each split in eight, so that every width is even."""
-    coarse = resampled(heart, rng, 0.8).mask
-    matrix = coarse.grid.index_to_lps @ np.array(
-        [[0.5, 0, 0, -0.25], [0, 0.5, 0, -0.25], [0, 0, 0.5, -0.25], [0, 0, 0, 1]]
-    )
-    i, j, k = coarse.grid.size
-    voxels = (2 * coarse.voxels[:, None] + np.argwhere(np.ones((2, 2, 2)))).reshape(-1, 3)
-    return replace(heart, mask=Mask(Grid((2 * i, 2 * j, 2 * k), matrix), voxels))
+    return replace(heart, mask=split_voxels(resampled(heart, rng, 0.8).mask, np.full(3, 2)))
 
 
 KINDS: dict[str, Callable[[Specimen, np.random.Generator], Specimen]] = {

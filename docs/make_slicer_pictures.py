@@ -1,6 +1,5 @@
 """Renders the user guide's pictures from the demo heart: python docs/make_slicer_pictures.py"""
 
-import os
 import shutil
 import sys
 import tempfile
@@ -56,8 +55,6 @@ def folder_of_cases(panel: Any, folder: Path) -> None:
 
 
 def main() -> None:
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    os.environ.setdefault("VTK_DEFAULT_OPENGL_WINDOW", "vtkEGLRenderWindow")
     sys.path += [str(ROOT / "Testing"), str(ROOT / "TopoLabSlicer")]
     from support.panel_driver import standalone_panel
 

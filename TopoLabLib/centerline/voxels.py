@@ -28,7 +28,7 @@ class VoxelSet:
     @classmethod
     def from_mask(cls, mask: Mask) -> "VoxelSet":
         """The same anatomy gives the same set, however its file ordered and flipped the axes."""
-        mask = _split_coarse_voxels(mask)
+        mask = split_voxels(mask, np.ceil(mask.grid.spacing / COARSEST_MM - 1e-3).astype(int))
         axes = mask.grid.index_to_lps[:3, :3]
         cosines = np.round(axes / mask.grid.spacing, 3)[::-1]
         order = list(max(permutations(range(3)), key=lambda order: np.abs(cosines[range(3), order]).sum()))
@@ -155,8 +155,8 @@ def groups(labels: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
 
 
-def _split_coarse_voxels(mask: Mask) -> Mask:
-    parts = np.ceil(mask.grid.spacing / COARSEST_MM - 1e-3).astype(int)
+def split_voxels(mask: Mask, parts: np.ndarray) -> Mask:
+    """The same mask, with each voxel in so many parts along each axis."""
     if parts.prod() == 1:
         return mask
     to_coarse = np.diag([*1 / parts, 1])

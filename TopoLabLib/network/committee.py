@@ -1,4 +1,4 @@
-"""Several networks of one design, started from different weights. Their mean errs less than any one."""
+"""Several networks of one design, started from different weights, so that the seed matters less."""
 
 import torch
 from torch import nn

@@ -21,6 +21,7 @@ lint: dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 test-slicer-python: $(VENV312)/.installed
 	$(VENV312)/bin/pytest -n 2 --dist loadfile Testing/lib

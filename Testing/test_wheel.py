@@ -15,7 +15,7 @@ def test_the_demo_runs_from_the_wheel_alone(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     script = (
-        "import sys; from TopoLabLib import cli, resources; "
+        "import sys; from TopoLabLib import cli; from TopoLabLib.core import resources; "
         "print(resources.resource('')); sys.exit(cli.main(['demo', '-o', 'out']))"
     )
 

@@ -7,15 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from TopoLabLib.case import Case
-    from TopoLabLib.errors import InputError
-    from TopoLabLib.exporting import export
-    from TopoLabLib.formats.tree_json import read_case
-    from TopoLabLib.pipeline import label, load_scorer
-    from TopoLabLib.report.compare import compare
-    from TopoLabLib.review.case_folder import CaseFolder
+    from TopoLabLib.case.case import Case
+    from TopoLabLib.core.errors import InputError
+    from TopoLabLib.io.tree_json import read_case
     from TopoLabLib.review.session import Session
-    from TopoLabLib.review.worklist import Worklist
+    from TopoLabLib.workflow.case_folder import CaseFolder
+    from TopoLabLib.workflow.compare import compare
+    from TopoLabLib.workflow.export import export
+    from TopoLabLib.workflow.pipeline import label, load_scorer
+    from TopoLabLib.workflow.worklist import Worklist
 
 __all__ = [
     "Case",
@@ -30,16 +30,16 @@ __all__ = [
     "read_case",
 ]
 _MODULES = {
-    "Case": "case",
-    "CaseFolder": "review.case_folder",
-    "InputError": "errors",
+    "Case": "case.case",
+    "CaseFolder": "workflow.case_folder",
+    "InputError": "core.errors",
     "Session": "review.session",
-    "Worklist": "review.worklist",
-    "compare": "report.compare",
-    "export": "exporting",
-    "label": "pipeline",
-    "load_scorer": "pipeline",
-    "read_case": "formats.tree_json",
+    "Worklist": "workflow.worklist",
+    "compare": "workflow.compare",
+    "export": "workflow.export",
+    "label": "workflow.pipeline",
+    "load_scorer": "workflow.pipeline",
+    "read_case": "io.tree_json",
 }
 
 

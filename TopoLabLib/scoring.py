@@ -1,15 +1,46 @@
-"""A tree's scores, with what is needed to use them when the network is not at hand."""
+"""What the network hands to decoding, in a form that needs no torch."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.scores import Scorer, Scores
-from TopoLabLib.tree import Tree
+import numpy as np
+
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
 from TopoLabLib.volume import Image
 
 
 @dataclass(frozen=True, eq=False)
+class Scores:
+    """`connections[s, c]` scores segment s and its parent being the pair `scheme.connections[c]`.
+
+    The values are finite, calibrated log weights: a labelling's probability is proportional to the
+    exponential of their sum. A root is connected with itself, so only its self pairs count. The row
+    of a segment that is not attached is zero.
+    """
+
+    connections: np.ndarray
+    warnings: tuple[str, ...] = ()
+
+
+class Scorer(Protocol):
+    @property
+    def scheme(self) -> Scheme: ...
+
+    @property
+    def identity(self) -> dict[str, str]:
+        """The checkpoint's file `name` and `sha256`, and what its encoder reads (`input`)."""
+
+    @property
+    def needs_image(self) -> bool: ...
+
+    def score(self, tree: Tree, image: Image | None = None) -> Scores: ...
+
+
+@dataclass(frozen=True, eq=False)
 class Scoring:
+    """A tree's scores, with what is needed to use them when the network is not at hand."""
+
     scores: Scores
     scheme: Scheme
     model: dict[str, str]  # the checkpoint's identity

@@ -1,46 +1,7 @@
+file(GLOB_RECURSE module_scripts RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS TopoLabSlicerLib/*.py)
 slicerMacroBuildScriptedModule(
   NAME TopoLab
-  SCRIPTS
-    TopoLab.py
-    TopoLabSlicerLib/__init__.py
-    TopoLabSlicerLib/app.py
-    TopoLabSlicerLib/corrections.py
-    TopoLabSlicerLib/exports.py
-    TopoLabSlicerLib/folder_work.py
-    TopoLabSlicerLib/inputs.py
-    TopoLabSlicerLib/installer.py
-    TopoLabSlicerLib/loaded_entry.py
-    TopoLabSlicerLib/open_case.py
-    TopoLabSlicerLib/panel/__init__.py
-    TopoLabSlicerLib/panel/apply_bar.py
-    TopoLabSlicerLib/panel/class_buttons.py
-    TopoLabSlicerLib/panel/controls.py
-    TopoLabSlicerLib/panel/correct_section.py
-    TopoLabSlicerLib/panel/export_section.py
-    TopoLabSlicerLib/panel/folder_section.py
-    TopoLabSlicerLib/panel/input_section.py
-    TopoLabSlicerLib/panel/module_panel.py
-    TopoLabSlicerLib/panel/vessel_section.py
-    TopoLabSlicerLib/panel/widgets.py
-    TopoLabSlicerLib/scene/__init__.py
-    TopoLabSlicerLib/scene/clicks.py
-    TopoLabSlicerLib/scene/curves.py
-    TopoLabSlicerLib/scene/drawing.py
-    TopoLabSlicerLib/scene/nodes.py
-    TopoLabSlicerLib/scene/overlays.py
-    TopoLabSlicerLib/scene/picture.py
-    TopoLabSlicerLib/scene/reading.py
-    TopoLabSlicerLib/scene/result.py
-    TopoLabSlicerLib/scene/segments.py
-    TopoLabSlicerLib/scene/views.py
-    TopoLabSlicerLib/scene/writing.py
-    TopoLabSlicerLib/selection.py
-    TopoLabSlicerLib/self_test.py
-    TopoLabSlicerLib/status.py
-    TopoLabSlicerLib/tasks.py
-    TopoLabSlicerLib/wording.py
-    TopoLabSlicerLib/worker_client.py
-    TopoLabSlicerLib/workspace.py
+  SCRIPTS TopoLab.py ${module_scripts}
   WITH_GENERIC_TESTS
   )
 

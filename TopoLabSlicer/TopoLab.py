@@ -30,7 +30,7 @@ Anatomy-aware Connection Classifier, MICCAI 2023).
 
 class TopoLab(ScriptedLoadableModule):
     def __init__(self, parent: Any) -> None:
-        from TopoLabLib.resources import resource
+        from TopoLabLib.core.resources import resource
 
         super().__init__(parent)
         parent.title = "TopoLab"

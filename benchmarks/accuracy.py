@@ -18,15 +18,14 @@ import torch
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from TopoLabLib.anatomy import Scheme, load_scheme
 from TopoLabLib.centerline import extract_graph
-from TopoLabLib.formats.atomic import write_files
-from TopoLabLib.formats.volumes import read_mask
-from TopoLabLib.graph import grow_tree
+from TopoLabLib.core.graph import grow_tree
+from TopoLabLib.core.polyline import unit
+from TopoLabLib.core.scheme import Scheme, load_scheme
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.io.atomic import write_files
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.network.model import load_model
-from TopoLabLib.polyline import unit
-from TopoLabLib.rasterize import grid_around, rasterize
-from TopoLabLib.tree import Tree
 from TopoLabLib.volume import Grid, Mask, transform_points
 from training.augment.reading_rules import read_again
 from training.augment.shape import random_pose, vary_shape
@@ -37,6 +36,7 @@ from training.metrics import Outcome, summarise
 from training.plots import confusion_plot, reliability_plot
 from training.predict import judge_scores
 from training.ranks import Ranks
+from training.rasterize import grid_around, rasterize
 from training.readers import read_data
 from training.samples import WARP_MM
 from training.synthetic.clearance import stop_short_of_touches

@@ -18,13 +18,13 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import cKDTree
 
-from TopoLabLib.case import Case
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.labelled_tree import LabelledTree, read_labelled_tree
-from TopoLabLib.locating import REACH_MM, Locator
-from TopoLabLib.pipeline import label, load_scorer
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.locating import REACH_MM, Locator
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.labelled_tree import LabelledTree, read_labelled_tree
 from TopoLabLib.review.session import Session
-from TopoLabLib.scores import Scorer
+from TopoLabLib.scoring import Scorer
+from TopoLabLib.workflow.pipeline import label, load_scorer
 
 SHORTEST_MM = 3.0
 

@@ -4,12 +4,12 @@ import resource
 
 import numpy as np
 
-from TopoLabLib.anatomy import load_scheme
-from TopoLabLib.network.batch import prepare
+from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.network.inputs import prepare
 from TopoLabLib.network.topolab import TopoLab
-from TopoLabLib.rasterize import grid_around
 from TopoLabLib.volume import Image
 from training.config import PRESETS
+from training.rasterize import grid_around
 from training.synthetic.demo import demo_heart
 
 

@@ -19,9 +19,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from TopoLabLib.case import Case
-from TopoLabLib.pipeline import label
-from TopoLabLib.review.case_folder import CaseFolder
+from TopoLabLib.case.case import Case
+from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.pipeline import label
 
 ROOT = Path(__file__).resolve().parents[1]
 SEGMENTS, REPEATS, CASES = 60, 5, 50

@@ -9,10 +9,10 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from TopoLabLib.centerline.voxels import split_voxels
-from TopoLabLib.polyline import unit
-from TopoLabLib.rasterize import rasterize
-from TopoLabLib.tree import Segment, Tree
+from TopoLabLib.core.polyline import unit
+from TopoLabLib.core.tree import Segment, Tree
 from TopoLabLib.volume import Grid, Mask
+from training.rasterize import rasterize
 
 LEFT_TRUNKS = ("LM", "LAD", "LCX")
 

@@ -18,11 +18,11 @@ from tqdm import tqdm
 
 from benchmarks.harder_masks import KINDS, Specimen
 from TopoLabLib.centerline import extract_graph
-from TopoLabLib.formats.labelled_tree import read_labelled_tree
-from TopoLabLib.formats.volumes import read_mask
-from TopoLabLib.graph import grow_tree
+from TopoLabLib.core.graph import grow_tree
+from TopoLabLib.core.polyline import resample
+from TopoLabLib.io.labelled_tree import read_labelled_tree
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.network.model import Model, load_model
-from TopoLabLib.polyline import resample
 from TopoLabLib.volume import Mask
 from training.heart import Heart
 from training.metrics import STEP_MM, Outcome, summarise

@@ -21,9 +21,9 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from TopoLabLib.formats.volumes import read_mask
-from TopoLabLib.pipeline import label, load_scorer
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.volume import Mask
+from TopoLabLib.workflow.pipeline import label, load_scorer
 from training.tables import markdown
 
 ARTERY = "1"

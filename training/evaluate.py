@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from TopoLabLib.anatomy import Scheme, load_scheme
+from TopoLabLib.core.scheme import Scheme, load_scheme
 from training.config import PRESETS, TrainConfig
 from training.metrics import Outcome, summarise
 from training.options import configure, exit_on_refusal, shared_parser

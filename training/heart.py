@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)

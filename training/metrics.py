@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.polyline import arc_lengths, interpolate
-from TopoLabLib.tree import Segment
+from TopoLabLib.core.polyline import arc_lengths, interpolate
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Segment
 from training.heart import Heart
 
 STEP_MM, REACH_MM, SHORTEST_MM = 0.25, 2.0, 3.0

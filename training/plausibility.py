@@ -5,8 +5,8 @@ import torch
 from scipy.spatial.transform import Rotation
 from torch.nn import functional
 
+from TopoLabLib.core.polyline import unit
 from TopoLabLib.network.plausibility import MIRRORED, ORDINARY, OTHER, VECTOR_COLUMNS, Plausibility, outline
-from TopoLabLib.polyline import unit
 from training.samples import Samples
 from training.synthetic.growth import Growth
 from training.synthetic.statistics import Statistics

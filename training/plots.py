@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
 from training.calibration import reliability
 from training.metrics import Outcome
 

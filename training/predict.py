@@ -6,14 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
 from TopoLabLib.decoding.exact import best_labels, marginals
-from TopoLabLib.decoding.most_confident import most_confident_labels
-from TopoLabLib.formats.volumes import read_image
+from TopoLabLib.io.volumes import read_image
 from TopoLabLib.network.model import Model
-from TopoLabLib.tree import Tree
 from training.heart import Heart
 from training.metrics import Outcome, judge
+from training.most_confident import most_confident_labels
 
 Decoding = Literal["exact", "most-confident", "per-segment"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.committee import Committee
 from TopoLabLib.network.model import Model
 from TopoLabLib.network.topolab import TopoLab

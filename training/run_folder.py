@@ -12,8 +12,8 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.atomic import write_atomically
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.atomic import write_atomically
 from training.ranks import Ranks
 
 

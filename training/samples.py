@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from TopoLabLib.anatomy import Scheme, load_scheme
-from TopoLabLib.formats.volumes import read_image
-from TopoLabLib.network.batch import Batch, collate, prepare
+from TopoLabLib.core.scheme import Scheme, load_scheme
+from TopoLabLib.io.volumes import read_image
+from TopoLabLib.network.inputs import Batch, collate, prepare
 from TopoLabLib.volume import Grid, Image
 from training.augment.anatomy import vary_anatomy
 from training.augment.reading_rules import read_again

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from training.heart import Heart
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
 
 Figures = Mapping[str, Mapping[str, Any]]  # what `summarise` gives, by the row's name
 

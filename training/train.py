@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from TopoLabLib.anatomy import load_scheme
+from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.network.model import load_model
 from training.config import PRESETS
 from training.metrics import summarise

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from TopoLabLib.polyline import resample
-from TopoLabLib.tree import Segment, Tree
+from TopoLabLib.core.polyline import resample
+from TopoLabLib.core.tree import Segment, Tree
 from training.heart import Heart
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from TopoLabLib.anatomy import Scheme, load_scheme
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme, load_scheme
 
 TRUNK = {"name": "Main", "title": "Main", "color": "#ff0000", "root": True, "trunk": True}
 TWIG = {"name": "Twig", "title": "Twig", "color": "#0000FF", "parents": ["main"]}

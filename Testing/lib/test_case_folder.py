@@ -11,7 +11,7 @@ import pytest
 
 from support.drawn_heart import drawn_case
 from TopoLabLib import CaseFolder, InputError, Session, read_case
-from TopoLabLib.review.case_folder import ConflictError
+from TopoLabLib.workflow.case_folder import ConflictError
 
 
 def contents(folder):

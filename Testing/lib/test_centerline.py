@@ -22,10 +22,10 @@ from support.phantoms import (
     write_mask,
 )
 from TopoLabLib.centerline import extract_graph
-from TopoLabLib.formats.volumes import read_mask
-from TopoLabLib.graph import grow_tree
-from TopoLabLib.polyline import arc_lengths, resample
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.graph import grow_tree
+from TopoLabLib.core.polyline import arc_lengths, resample
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.volume import Grid, Mask
 
 OSTIA = [LEFT_OSTIUM, RIGHT_OSTIUM]

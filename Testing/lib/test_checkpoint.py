@@ -8,13 +8,13 @@ from support.phantoms import heart_tree
 
 torch = pytest.importorskip("torch")
 
-from TopoLabLib.anatomy import load_scheme  # noqa: E402
-from TopoLabLib.errors import InputError  # noqa: E402
+from TopoLabLib.core.errors import InputError  # noqa: E402
+from TopoLabLib.core.resources import resource  # noqa: E402
+from TopoLabLib.core.scheme import load_scheme  # noqa: E402
+from TopoLabLib.core.tree import Tree  # noqa: E402
 from TopoLabLib.network.committee import Committee  # noqa: E402
 from TopoLabLib.network.config import NetworkConfig  # noqa: E402
 from TopoLabLib.network.model import Model, load_model  # noqa: E402
-from TopoLabLib.resources import resource  # noqa: E402
-from TopoLabLib.tree import Tree  # noqa: E402
 from TopoLabLib.volume import Grid, Image  # noqa: E402
 
 SHIPPED = resource("Models/topolab.pt")

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from TopoLabLib.anatomy import Scheme, VesselClass, load_scheme
+from TopoLabLib.core.scheme import Scheme, VesselClass, load_scheme
 from TopoLabLib.decoding.exact import best_labels, marginals
-from TopoLabLib.decoding.most_confident import most_confident_labels
+from training.most_confident import most_confident_labels
 
 SCHEME = load_scheme()
 

@@ -12,11 +12,11 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 from support.drawn_heart import RUNS, DictatedScorer, draw_graph, draw_mask, drawn_case, point_on, segment_of
 from support.phantoms import write_mask
 from TopoLabLib import InputError, Session, export, read_case
-from TopoLabLib.anatomy import Scheme, VesselClass
-from TopoLabLib.case import Source, build_case
-from TopoLabLib.formats.label_maps import label_map
-from TopoLabLib.rasterize import rasterize
+from TopoLabLib.case.case import Source, build_case
+from TopoLabLib.core.scheme import Scheme, VesselClass
+from TopoLabLib.outputs.label_maps import label_map
 from TopoLabLib.volume import Grid, Mask
+from training.rasterize import rasterize
 
 LOOSE_RUN = {"loose": ("LAD", 0.9, [(50, 20, -70), (60, 25, -70)])}
 LOOSE_POINT = (55, 22.5, -70)

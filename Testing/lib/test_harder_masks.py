@@ -7,10 +7,10 @@ from scipy.spatial import KDTree
 from benchmarks.harder_masks import KINDS, Specimen
 from support.phantoms import HEART_LABELS, heart_tree, tube
 from TopoLabLib.centerline import extract_graph
-from TopoLabLib.graph import grow_tree
-from TopoLabLib.polyline import resample
-from TopoLabLib.rasterize import grid_around, rasterize
-from TopoLabLib.tree import Segment, Tree
+from TopoLabLib.core.graph import grow_tree
+from TopoLabLib.core.polyline import resample
+from TopoLabLib.core.tree import Segment, Tree
+from training.rasterize import grid_around, rasterize
 
 
 @pytest.fixture(scope="module")

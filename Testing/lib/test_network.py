@@ -10,19 +10,19 @@ from support.phantoms import heart_tree
 
 torch = pytest.importorskip("torch")
 
-from TopoLabLib.anatomy import load_scheme  # noqa: E402
-from TopoLabLib.network.batch import collate, prepare  # noqa: E402
+from TopoLabLib.core.scheme import load_scheme  # noqa: E402
+from TopoLabLib.core.tree import Segment, Tree  # noqa: E402
 from TopoLabLib.network.between_segments import SegmentGraph, normalised_adjacency  # noqa: E402
 from TopoLabLib.network.classifier import TEMPERATURE, UNLABELLED, ConnectionClassifier  # noqa: E402
 from TopoLabLib.network.config import NetworkConfig  # noqa: E402
 from TopoLabLib.network.courses import Courses  # noqa: E402
 from TopoLabLib.network.encoder import ResUNet  # noqa: E402
 from TopoLabLib.network.encoder_input import cube_around, draw_vessels, resample_ct  # noqa: E402
+from TopoLabLib.network.inputs import collate, prepare  # noqa: E402
 from TopoLabLib.network.sampling import grid_coordinates, sample_features  # noqa: E402
 from TopoLabLib.network.topolab import TopoLab  # noqa: E402
 from TopoLabLib.network.transformer import TransformerBlock  # noqa: E402
 from TopoLabLib.network.within_segment import SegmentQuery  # noqa: E402
-from TopoLabLib.tree import Segment, Tree  # noqa: E402
 from TopoLabLib.volume import Grid, Image  # noqa: E402
 
 SCHEME, CONFIG = load_scheme(), NetworkConfig()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from skimage.color import deltaE_ciede2000, rgb2lab
 
-from TopoLabLib.anatomy import load_scheme
+from TopoLabLib.core.scheme import load_scheme
 
 SCHEME = load_scheme()
 # Full dichromacy, on linear RGB: Machado, Oliveira and Fernandes, IEEE TVCG 2009.

@@ -16,8 +16,8 @@ from support.drawn_heart import (
     segment_of,
 )
 from TopoLabLib import export, read_case
-from TopoLabLib.anatomy import Scheme, VesselClass, load_scheme
-from TopoLabLib.case import build_case
+from TopoLabLib.case.case import build_case
+from TopoLabLib.core.scheme import Scheme, VesselClass, load_scheme
 from TopoLabLib.review.session import Session
 
 SCHEME = load_scheme()

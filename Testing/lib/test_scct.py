@@ -1,7 +1,7 @@
 import numpy as np
 
 from support.drawn_heart import RUNS, drawn_case, segment_of, without
-from TopoLabLib.report.scct import scct_runs, scct_summary
+from TopoLabLib.case.scct import scct_runs, scct_summary
 
 
 def numbers(case, *runs):

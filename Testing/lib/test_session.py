@@ -3,7 +3,7 @@ import pickle
 import pytest
 
 from support.drawn_heart import TRUTH, WRONG_LIMB, drawn_case, labels_by_run, name_of, segment_of
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.session import Session, describe_changes
 
 

@@ -18,11 +18,11 @@ from support.drawn_heart import (
     segment_of,
     without,
 )
-from TopoLabLib.anatomy import Scheme, load_scheme
-from TopoLabLib.case import build_case
-from TopoLabLib.edits import STRUCTURE_KINDS
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.tree_json import case_from_json, case_to_json
+from TopoLabLib.case.case import build_case
+from TopoLabLib.case.edits import STRUCTURE_KINDS
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme, load_scheme
+from TopoLabLib.io.tree_json import case_from_json, case_to_json
 from TopoLabLib.review.session import Session
 from TopoLabLib.scoring import Scoring
 

@@ -4,11 +4,11 @@ import random
 import pytest
 
 from support.drawn_heart import LOOSE, RUNS, WRONG_LIMB, DictatedScorer, drawn_case, segment_of
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.labelled_tree import read_labelled_tree
-from TopoLabLib.formats.markups import markups_bytes
-from TopoLabLib.formats.tables import vessel_rows
-from TopoLabLib.formats.tree_json import case_from_json, case_to_json, read_case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.labelled_tree import read_labelled_tree
+from TopoLabLib.io.tree_json import case_from_json, case_to_json, read_case
+from TopoLabLib.outputs.markups import markups_bytes
+from TopoLabLib.outputs.tables import vessel_rows
 from TopoLabLib.review.session import Session
 
 

@@ -10,9 +10,9 @@ import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
 from support.phantoms import draw, to_array, to_image, tube, write_mask, write_segmentation
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import label_values, mask_from_array, read_grid, read_image, read_mask
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.io.volumes import label_values, mask_from_array, read_grid, read_image, read_mask
 from TopoLabLib.volume import Grid, Mask
 
 LPS_TO_RAS = np.diag([-1, -1, 1, 1])

@@ -10,10 +10,10 @@ import SimpleITK as sitk
 
 from support.phantoms import draw, from_array, to_array, to_image, tube, write_mask, write_segmentation
 from TopoLabLib.centerline import extract_graph
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import read_image, read_mask
-from TopoLabLib.limits import check_grid
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.limits import check_grid
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.io.volumes import read_image, read_mask
 from TopoLabLib.volume import Grid, Mask
 
 MASK = draw(Tree((tube([(0, 0, 0), (8, 3, 2)], 1.2),)), 1.0)

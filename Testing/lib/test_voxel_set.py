@@ -11,9 +11,9 @@ from skimage.morphology import skeletonize
 from support.phantoms import draw, from_array, heart_mask, to_array, tube
 from TopoLabLib.centerline.thinning import thin
 from TopoLabLib.centerline.voxels import VoxelSet
-from TopoLabLib.rasterize import rasterize
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.tree import Tree
 from TopoLabLib.volume import Grid
+from training.rasterize import rasterize
 
 
 @st.composite

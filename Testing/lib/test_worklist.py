@@ -9,9 +9,9 @@ import SimpleITK as sitk
 from support.drawn_heart import DictatedScorer, draw_mask
 from support.phantoms import to_image, write_mask
 from TopoLabLib import Case, InputError, Worklist, read_case
-from TopoLabLib.review.case_names import place_masks
-from TopoLabLib.review.pairing import find_pairs, pair_with_images
-from TopoLabLib.review.worklist import export_entry, image_problem, label_entry
+from TopoLabLib.workflow.case_names import place_masks
+from TopoLabLib.workflow.pairing import find_pairs, pair_with_images
+from TopoLabLib.workflow.worklist import export_entry, image_problem, label_entry
 
 
 def lay_out(root, *paths):

@@ -21,7 +21,7 @@ from support.scene_nodes import (
 )
 from support.slicer_app import ModuleRegistration
 from support.strict_qt import raw
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.tree import Tree
 from TopoLabSlicerLib.scene.writing import add_mask
 
 ON_LAD, ON_DIAGONAL = np.array([27, -27, -7]), np.array([38, -1, 5])

@@ -11,11 +11,11 @@ from scipy.spatial import cKDTree
 from support.drawn_heart import draw_mask, drawn_case, point_on
 from support.phantoms import heart_mask, to_array, to_image, write_mask
 from support.scene_nodes import color, curves, segment_voxels
-from TopoLabLib.case import Case, Source
-from TopoLabLib.formats.tree_json import read_case
-from TopoLabLib.pipeline import mask_digest
-from TopoLabLib.review.case_folder import CaseFolder
+from TopoLabLib.case.case import Case, Source
+from TopoLabLib.io.tree_json import read_case
 from TopoLabLib.review.session import Session
+from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.pipeline import mask_digest
 from TopoLabSlicerLib.scene.segments import segment_names
 
 ON_DIAGONAL = np.array([38, -1, 5])

@@ -16,7 +16,7 @@ from PySide6 import QtWidgets
 from support import strict_qt
 from support.phantoms import heart_mask
 from support.slicer_app import qt
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabSlicerLib import installer
 from TopoLabSlicerLib.scene.writing import add_mask
 

@@ -3,7 +3,7 @@ import pytest
 
 from support.phantoms import heart_mask, to_array
 from support.scene_nodes import color, curves, legend
-from TopoLabLib.anatomy import Scheme, VesselClass
+from TopoLabLib.core.scheme import Scheme, VesselClass
 from TopoLabLib.volume import Image
 from TopoLabSlicerLib.scene.writing import add_ct, add_mask
 

@@ -7,9 +7,9 @@ from scipy.spatial.transform import Rotation
 
 from support.phantoms import heart_mask, to_array
 from support.scene_nodes import load_segmentation, load_volume, put_under, segment_voxels, tilt, transformed
-from TopoLabLib.errors import InputError
-from TopoLabLib.pipeline import mask_digest
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Grid, Image, Mask
+from TopoLabLib.workflow.pipeline import mask_digest
 from TopoLabSlicerLib.scene.reading import image_from_node, mask_from_node
 from TopoLabSlicerLib.scene.segments import ct_nodes, mask_nodes, plain_arteries, segment_names
 from TopoLabSlicerLib.scene.writing import add_ct, add_mask

@@ -5,12 +5,12 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from TopoLabLib.anatomy import load_scheme
-from TopoLabLib.case import build_case
-from TopoLabLib.graph import VesselGraph, grow_tree
-from TopoLabLib.polyline import resample
-from TopoLabLib.rasterize import grid_around, rasterize
-from TopoLabLib.scores import Scores
+from TopoLabLib.case.case import build_case
+from TopoLabLib.core.graph import VesselGraph, grow_tree
+from TopoLabLib.core.polyline import resample
+from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.scoring import Scores
+from training.rasterize import grid_around, rasterize
 
 # Each run: its class, radius and corners. A run hangs from the one that ends where it starts.
 RUNS = {

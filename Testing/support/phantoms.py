@@ -3,9 +3,9 @@
 import numpy as np
 import SimpleITK as sitk
 
-from TopoLabLib.rasterize import grid_around, rasterize
-from TopoLabLib.tree import Segment, Tree
+from TopoLabLib.core.tree import Segment, Tree
 from TopoLabLib.volume import Mask
+from training.rasterize import grid_around, rasterize
 
 LEFT_OSTIUM, RIGHT_OSTIUM = (-10, 18, 22), (-22, -10, 8)
 # Class, parent, the corners of its course in LPS, and its first and last radius.

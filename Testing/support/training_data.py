@@ -6,9 +6,9 @@ import numpy as np
 import SimpleITK as sitk
 from scipy.spatial import KDTree
 
-from TopoLabLib.anatomy import Scheme, VesselClass
-from TopoLabLib.rasterize import grid_around
+from TopoLabLib.core.scheme import Scheme, VesselClass
 from training.heart import Heart
+from training.rasterize import grid_around
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics
 from training.vessel import Vessel, to_heart

@@ -9,12 +9,12 @@ import pytest
 from support.phantoms import write_mask
 from support.training_data import SMALL_SCHEME, comb, comb_ct, write_json, write_trees, write_volume
 from TopoLabLib.cli import main as topolab
-from TopoLabLib.formats.volumes import read_image
+from TopoLabLib.io.volumes import read_image
 from TopoLabLib.network.model import load_model
-from TopoLabLib.rasterize import grid_around, rasterize
 from training import train
 from training.heart import Heart
 from training.predict import judge_model
+from training.rasterize import grid_around, rasterize
 
 
 @pytest.fixture(scope="module")

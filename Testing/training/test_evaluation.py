@@ -8,9 +8,9 @@ import pytest
 import torch
 
 from support.training_data import TINY_NETWORK, synthetic_heart, tree_data, write_trees
-from TopoLabLib.anatomy import load_scheme
-from TopoLabLib.network.batch import prepare
+from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.inputs import prepare
 from training import evaluate
 from training.baselines.treelab import TreeLab
 from training.calibration import best_temperature, calibration_error

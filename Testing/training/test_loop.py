@@ -10,7 +10,7 @@ import pytest
 import torch
 
 from support.training_data import TINY_NETWORK, synthetic_heart, write_trees
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.model import load_model
 from training import loop, train
 from training.splits import k_folds, split_by_shares

@@ -8,11 +8,11 @@ from scipy.spatial import KDTree
 
 from support.phantoms import HEART_LABELS, heart_mask, heart_tree, write_mask
 from support.training_data import synthetic_heart, tree_data, write_json, write_trees, write_volume
-from TopoLabLib.anatomy import load_scheme
 from TopoLabLib.cli import main as topolab
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.resources import resource
+from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.network.model import load_model
-from TopoLabLib.resources import resource
 from training import train
 from training.heart import Heart
 from training.metrics import judge, summarise

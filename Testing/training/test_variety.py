@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.training_data import SMALL_SCHEME, comb, comb_ct, synthetic_heart, write_volume
-from TopoLabLib.anatomy import load_scheme
-from TopoLabLib.formats.volumes import read_mask
+from TopoLabLib.core.resources import resource
+from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.network.config import NetworkConfig
-from TopoLabLib.rasterize import grid_around, rasterize
-from TopoLabLib.resources import resource
 from training.augment.anatomy import hand_pda_to_left, shrink_groove
 from training.augment.reading_rules import read_again
 from training.augment.thinning_out import add_spurs, keep_largest
 from training.config import TrainConfig
 from training.heart import Heart
+from training.rasterize import grid_around, rasterize
 from training.samples import Samples
 from training.synthetic import demo
 from training.synthetic.clearance import stop_short_of_touches

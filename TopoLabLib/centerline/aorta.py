@@ -9,8 +9,8 @@ from scipy.spatial import KDTree
 
 from TopoLabLib.centerline.skeleton import Skeleton
 from TopoLabLib.centerline.voxels import VoxelSet
-from TopoLabLib.errors import InputError
-from TopoLabLib.limits import SOLID_BLOCK
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.limits import SOLID_BLOCK
 
 THICK_MM = 6.0  # as a radius: the left main has 2 to 3 mm, the aortic root 12 to 20
 COARSE_MM = 1.0

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.graph import Link, VesselGraph
+from TopoLabLib.core.graph import Link, VesselGraph
 
 SMOOTHING_MM = 0.7
 

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 
 from TopoLabLib.centerline.ends import Ends
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.polyline import unit
+from TopoLabLib.core.polyline import unit
 
 LONGEST_MM = 20.0
 SURE_COST = 10.0

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.polyline import unit
+from TopoLabLib.core.polyline import unit
 
 STUMP_MM = 7.0
 BEND_STRETCH = 2.0

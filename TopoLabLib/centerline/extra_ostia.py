@@ -3,7 +3,7 @@
 import numpy as np
 
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.polyline import unit
+from TopoLabLib.core.polyline import unit
 
 AT_OSTIUM_MM = 3.5
 BESIDE_MM = 12.0

@@ -9,17 +9,17 @@ from scipy.spatial import KDTree
 from TopoLabLib.centerline.aorta import Aorta, remove_aorta
 from TopoLabLib.centerline.assemble import assemble
 from TopoLabLib.centerline.bridges import attach_pieces, join_ends
-from TopoLabLib.centerline.coverage import restore, uncovered_mm3
 from TopoLabLib.centerline.extra_ostia import part_extra_ostia
 from TopoLabLib.centerline.inlet import find_inlets, with_stem
 from TopoLabLib.centerline.loops import open_loops
+from TopoLabLib.centerline.lost_parts import restore, uncovered_mm3
 from TopoLabLib.centerline.ostia import find_ostia
 from TopoLabLib.centerline.skeleton import SHORTEST_TWIG_MM, Skeleton
 from TopoLabLib.centerline.thinning import thin
 from TopoLabLib.centerline.voxels import VoxelSet
-from TopoLabLib.errors import InputError
-from TopoLabLib.graph import VesselGraph
-from TopoLabLib.limits import NO_VESSEL, SHORTEST_TREE_MM, check_mask, check_segments, check_vessels
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.graph import VesselGraph
+from TopoLabLib.core.limits import NO_VESSEL, SHORTEST_TREE_MM, check_mask, check_segments, check_vessels
 from TopoLabLib.volume import Mask
 
 NOTABLE_SHARE = 0.2  # of the mask, loose or without a centreline, before it is worth a warning

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.polyline import unit
+from TopoLabLib.core.polyline import unit
 
 REACH_MM = 25.0
 THICK_SHARE = 0.8  # of the trunk's radius

@@ -10,7 +10,7 @@ import networkx as nx
 import numpy as np
 
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.graph import Link
+from TopoLabLib.core.graph import Link
 
 CALIBRE_COST = 3.0  # for each doubling of the radius at the cut
 BRIDGE_GAIN = 3.0  # for cutting where the mask has a gap anyway

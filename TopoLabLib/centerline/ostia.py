@@ -11,10 +11,10 @@ import networkx as nx
 import numpy as np
 from scipy.spatial import KDTree
 
-from TopoLabLib.centerline.courses import TOWARDS_AORTA, Chords, Side, fit, mean_ostium
+from TopoLabLib.centerline.atlas import TOWARDS_AORTA, Chords, Side, fit, mean_ostium
 from TopoLabLib.centerline.skeleton import Skeleton
-from TopoLabLib.limits import SHORTEST_TREE_MM
-from TopoLabLib.polyline import unit
+from TopoLabLib.core.limits import SHORTEST_TREE_MM
+from TopoLabLib.core.polyline import unit
 
 THINNESS_COST = 4.0  # for each halving below the thick vessels of the same piece
 CONTACT_GAIN = 2.0

@@ -8,8 +8,8 @@ import networkx as nx
 import numpy as np
 
 from TopoLabLib.centerline.voxels import VoxelSet
-from TopoLabLib.graph import Link
-from TopoLabLib.polyline import arc_lengths, unit
+from TopoLabLib.core.graph import Link
+from TopoLabLib.core.polyline import arc_lengths, unit
 
 SHORTEST_TWIG_MM = 3.0  # beyond the radius of the vessel that it leaves
 SHORTEST_LOOP_MM = 10.0  # a smaller one is a clump of voxels or a pinhole, not two vessels

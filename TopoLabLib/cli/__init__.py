@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from TopoLabLib.cli.arguments import build_parser
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 
 INTERRUPTED = 130
 

@@ -5,7 +5,7 @@ import math
 import re
 from pathlib import Path
 
-from TopoLabLib.edits import DOMINANCES, TAGS
+from TopoLabLib.case.edits import DOMINANCES, TAGS
 
 _RESHAPING = {
     "ostium": "move this tree's ostium here",

@@ -3,11 +3,11 @@
 import sys
 from argparse import Namespace
 
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import read_image
-from TopoLabLib.pipeline import load_scorer
-from TopoLabLib.review.case_folder import CaseFolder
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.volumes import read_image
 from TopoLabLib.review.session import Session, changes_between, describe_changes
+from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.pipeline import load_scorer
 
 _AT_A_POINT = ("reshape", "label", "name", "trunk", "confirm", "unpin", "tag", "untag")
 _OF_THE_CASE = ("dominance", "status", "note", "discard_unplaced")

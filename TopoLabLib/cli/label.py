@@ -8,15 +8,15 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from TopoLabLib.batch import Job, default_workers, run_jobs
-from TopoLabLib.case import Case
+from TopoLabLib.case.case import Case
 from TopoLabLib.cli import refusal
-from TopoLabLib.errors import InputError
-from TopoLabLib.pipeline import load_scorer
-from TopoLabLib.resources import resource
-from TopoLabLib.review.case_names import absolute, place_masks
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.resources import resource
 from TopoLabLib.review.doubt import doubtful_segments
-from TopoLabLib.review.pairing import Pair, find_pairs, is_one_image, pair_with_images
+from TopoLabLib.workflow.batch import Job, default_workers, run_jobs
+from TopoLabLib.workflow.case_names import absolute, place_masks
+from TopoLabLib.workflow.pairing import Pair, find_pairs, is_one_image, pair_with_images
+from TopoLabLib.workflow.pipeline import load_scorer
 
 DEMO_MASK = "Demo/synthetic_heart.nii.gz"
 

@@ -5,14 +5,14 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from TopoLabLib.case.edits import format_point
 from TopoLabLib.cli import refusal
-from TopoLabLib.edits import format_point
-from TopoLabLib.errors import InputError
-from TopoLabLib.exporting import export
-from TopoLabLib.formats.fields import naming_file
-from TopoLabLib.report.compare import Agreement, compare, readings_in
-from TopoLabLib.review.case_folder import CaseFolder
-from TopoLabLib.review.worklist import Worklist, image_problem
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.fields import naming_file
+from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.compare import Agreement, compare, readings_in
+from TopoLabLib.workflow.export import export
+from TopoLabLib.workflow.worklist import Worklist, image_problem
 
 
 def run_export(arguments: Namespace) -> int:

@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
 
 
 def best_labels(

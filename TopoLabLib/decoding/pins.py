@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
 from TopoLabLib.decoding.exact import best_labels, marginals
-from TopoLabLib.tree import Tree
 
 SURE = 0.9
 MAX_TRUNK_SHIFT_MM = 20.0  # a pin may hand this much of a sure trunk to another trunk, by moving their fork

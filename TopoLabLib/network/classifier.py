@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from TopoLabLib.anatomy import Scheme
+from TopoLabLib.core.scheme import Scheme
 
 TEMPERATURE = 0.05
 CLASS_SPACING = 10  # at neighbouring positions the templates are too alike to be told apart with confidence

@@ -3,10 +3,10 @@
 import torch
 from torch import nn
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.network.batch import Batch
+from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.classifier import ConnectionClassifier, SegmentClassifier
 from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.inputs import Batch
 from TopoLabLib.network.topolab import SegmentNetwork, TopoLab
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from TopoLabLib.polyline import arc_lengths
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.polyline import arc_lengths
+from TopoLabLib.core.tree import Tree
 
 
 class Courses:

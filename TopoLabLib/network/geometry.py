@@ -6,8 +6,8 @@ Every feature is scaled to lie within a few units of zero, and none depends on w
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from TopoLabLib.core.polyline import unit
 from TopoLabLib.network.courses import Courses
-from TopoLabLib.polyline import unit
 
 POINT_FEATURES = 12
 SEGMENT_FEATURES = 122

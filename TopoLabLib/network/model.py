@@ -11,16 +11,16 @@ import numpy as np
 import torch
 from scipy.spatial.transform import Rotation
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.coverage import check_coverage
-from TopoLabLib.errors import InputError
-from TopoLabLib.network.batch import collate, prepare
+from TopoLabLib.core.coverage import check_coverage
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.resources import resource
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
 from TopoLabLib.network.committee import Committee
 from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.inputs import collate, prepare
 from TopoLabLib.network.plausibility import Plausibility
-from TopoLabLib.resources import resource
-from TopoLabLib.scores import Scores
-from TopoLabLib.tree import Tree
+from TopoLabLib.scoring import Scores
 from TopoLabLib.volume import Image
 
 FORMAT = 1

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from TopoLabLib.core.polyline import unit
+from TopoLabLib.core.tree import Tree
 from TopoLabLib.network.courses import Courses
 from TopoLabLib.network.topolab import mlp
-from TopoLabLib.polyline import unit
-from TopoLabLib.tree import Tree
 
 ORDINARY, MIRRORED, OTHER = range(3)
 WARNINGS = {

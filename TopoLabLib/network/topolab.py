@@ -3,13 +3,13 @@
 import torch
 from torch import nn
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.network.batch import Batch
+from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.between_segments import SegmentGraph
 from TopoLabLib.network.classifier import ConnectionClassifier, SegmentClassifier
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.encoder import ResUNet
 from TopoLabLib.network.geometry import POINT_FEATURES, SEGMENT_FEATURES
+from TopoLabLib.network.inputs import Batch
 from TopoLabLib.network.sampling import sample_features
 from TopoLabLib.network.within_segment import SegmentQuery
 

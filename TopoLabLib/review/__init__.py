@@ -1,1 +1,1 @@
-"""Correcting a case, and working through a folder of them."""
+"""A reader's actions on a case."""

@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 import numpy as np
 from numpy.typing import ArrayLike
 
-from TopoLabLib.case import Case
-from TopoLabLib.edits import DOMINANCES, STRUCTURE_KINDS, TAGS, Edit
-from TopoLabLib.errors import InputError
-from TopoLabLib.locating import as_point
-from TopoLabLib.structure import Structure
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.edits import DOMINANCES, STRUCTURE_KINDS, TAGS, Edit
+from TopoLabLib.case.locating import as_point
+from TopoLabLib.case.structure import Structure
+from TopoLabLib.core.errors import InputError
 
 MAX_NAME_LENGTH = 40
 _ALREADY_SO = {

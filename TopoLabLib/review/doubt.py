@@ -1,8 +1,8 @@
 """Where a reader should look first."""
 
-from TopoLabLib.case import Case
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.naming import REPORTABLE_MM
 from TopoLabLib.decoding.pins import SURE
-from TopoLabLib.naming import REPORTABLE_MM
 
 SAME_DOUBT = 0.05  # a segment that is no less sure than its parent by this much only inherits the doubt
 

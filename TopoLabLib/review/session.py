@@ -7,14 +7,13 @@ from time import monotonic
 
 from numpy.typing import ArrayLike
 
-from TopoLabLib.case import STATUSES, Case
-from TopoLabLib.edits import STRUCTURE_KINDS, Edit
-from TopoLabLib.errors import InputError
+from TopoLabLib.case.case import STATUSES, Case
+from TopoLabLib.case.edits import STRUCTURE_KINDS, Edit
+from TopoLabLib.case.structure import Structure
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.review import corrections
 from TopoLabLib.review.doubt import doubtful_segments
-from TopoLabLib.scores import Scorer
-from TopoLabLib.scoring import Scoring
-from TopoLabLib.structure import Structure
+from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image
 
 MAX_UNDO = 200

@@ -4,13 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from TopoLabLib import pipeline
-from TopoLabLib.case import Case
-from TopoLabLib.review.worklist import Entry, export_entry, image_problem, label_entry
-from TopoLabLib.scores import Scorer
-from TopoLabLib.scoring import Scoring
-from TopoLabLib.tree import Tree
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image, Mask
+from TopoLabLib.workflow import pipeline
+from TopoLabLib.workflow.worklist import Entry, export_entry, image_problem, label_entry
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import BinaryIO
 
-from TopoLabLib.errors import InputError
-from TopoLabLib.scores import Scorer
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.scoring import Scorer
 from TopoLabLib.worker.jobs import Job, ModelChoice, Tools
 from TopoLabLib.worker.messages import Done, Failed, Progress, decode, encode
 

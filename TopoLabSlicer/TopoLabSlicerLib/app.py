@@ -10,7 +10,7 @@ from typing import Any
 
 import slicer
 
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 
 
 def scene() -> Any:

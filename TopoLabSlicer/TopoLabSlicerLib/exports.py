@@ -3,11 +3,11 @@
 from itertools import count
 from pathlib import Path
 
-from TopoLabLib.exporting import export
-from TopoLabLib.formats.label_maps import label_map
-from TopoLabLib.formats.tree_json import read_header
-from TopoLabLib.review.case_folder import CaseFolder
+from TopoLabLib.io.tree_json import read_header
+from TopoLabLib.outputs.label_maps import label_map
 from TopoLabLib.volume import Mask
+from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.export import export
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.open_case import OpenCase
 from TopoLabSlicerLib.scene import views

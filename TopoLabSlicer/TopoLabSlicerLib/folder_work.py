@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from TopoLabLib.case import Case
-from TopoLabLib.errors import InputError
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.session import Session
-from TopoLabLib.review.worklist import Entry, State, Worklist
 from TopoLabLib.worker.jobs import ExportEntry, Job, LabelEntry
+from TopoLabLib.workflow.worklist import Entry, State, Worklist
 from TopoLabSlicerLib.loaded_entry import LoadedEntry
 from TopoLabSlicerLib.wording import counted
 from TopoLabSlicerLib.workspace import Workspace

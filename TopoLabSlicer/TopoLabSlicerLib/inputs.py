@@ -1,6 +1,6 @@
 """What the user has chosen to label: a node, its ticked segments, and perhaps a CT."""
 
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Mask
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.reading import mask_from_node

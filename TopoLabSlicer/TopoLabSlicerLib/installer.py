@@ -13,7 +13,7 @@ from subprocess import CalledProcessError
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabSlicerLib import app
 
 REQUIREMENTS = {"torch": ">=2.6,<3", "scikit-image": ">=0.23", "networkx": ">=3.2"}

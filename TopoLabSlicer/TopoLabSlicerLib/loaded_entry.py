@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from TopoLabLib.case import Case
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.tree_json import read_header
-from TopoLabLib.formats.volumes import read_image, read_mask
-from TopoLabLib.pipeline import mask_digest
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.tree_json import read_header
+from TopoLabLib.io.volumes import read_image, read_mask
 from TopoLabLib.review.session import Session
-from TopoLabLib.review.worklist import Entry, Worklist
+from TopoLabLib.workflow.pipeline import mask_digest
+from TopoLabLib.workflow.worklist import Entry, Worklist
 from TopoLabSlicerLib.scene.drawing import Drawing
 from TopoLabSlicerLib.scene.nodes import Node, batch, remove_node
 from TopoLabSlicerLib.scene.reading import mask_from_node

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from TopoLabLib.case import Case
-from TopoLabLib.errors import InputError
-from TopoLabLib.naming import join_path
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.naming import join_path
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.session import Session
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.clicks import CurveWatcher

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from TopoLabLib.case import Case
-from TopoLabLib.naming import Vessel, longest_path
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.naming import Vessel, longest_path
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 import time
 import unittest
 
-from TopoLabLib.formats.markups import rgb
+from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib import app, installer
 from TopoLabSlicerLib.scene.nodes import nodes_of_class
 from TopoLabSlicerLib.selection import Selection

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabSlicerLib.selection import Selection
 
 

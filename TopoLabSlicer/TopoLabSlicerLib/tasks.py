@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Image
 from TopoLabLib.worker.jobs import Job, ModelChoice, NeedsImage
 from TopoLabSlicerLib import app, installer

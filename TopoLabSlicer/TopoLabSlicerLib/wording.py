@@ -1,8 +1,8 @@
 """A case, a vessel and a segment in a few words."""
 
-from TopoLabLib.case import Case
-from TopoLabLib.naming import Vessel
-from TopoLabLib.report.dominance import UNDETERMINED
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.dominance import UNDETERMINED
+from TopoLabLib.case.naming import Vessel
 from TopoLabLib.review.session import Change, describe_changes
 
 DOMINANCE_TITLES = {

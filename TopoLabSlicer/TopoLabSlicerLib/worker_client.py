@@ -9,7 +9,7 @@ from typing import Any
 import qt
 
 import TopoLabLib
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.worker.messages import Done, Failed, Progress, decode, encode
 from TopoLabSlicerLib import app
 

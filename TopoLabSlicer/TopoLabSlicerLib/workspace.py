@@ -5,11 +5,11 @@ from collections.abc import Callable
 import qt
 import slicer
 
-from TopoLabLib.case import Case
-from TopoLabLib.coverage import covers
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import read_mask
-from TopoLabLib.resources import resource
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.coverage import covers
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.resources import resource
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.review.corrections import default_reader
 from TopoLabLib.review.session import Session
 from TopoLabLib.worker.jobs import Label

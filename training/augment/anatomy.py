@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from TopoLabLib.core.polyline import resample, unit
 from TopoLabLib.network.geometry import HEART_AXES
-from TopoLabLib.polyline import resample, unit
 from training.vessel import Vessel, all_vessels, find
 
 _FREE_BRANCHES = ("D", "S", "OM", "AM", "Other")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from TopoLabLib.core.polyline import unit
 from TopoLabLib.network.geometry import HEART_AXES
-from TopoLabLib.polyline import unit
 from training.vessel import Vessel
 
 # From the lateral wall, the left atrioventricular groove lies towards the base and below.

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from TopoLabLib.polyline import unit
-from TopoLabLib.tree import Segment, Tree
+from TopoLabLib.core.polyline import unit
+from TopoLabLib.core.tree import Segment, Tree
 from TopoLabLib.volume import transform_points
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from TopoLabLib.polyline import unit
+from TopoLabLib.core.polyline import unit
 from training.vessel import Vessel, all_vessels, find
 
 _TRUNKS = ("LM", "LAD", "LCX", "RCA")

@@ -11,10 +11,10 @@ geometry inputs in place of its own spherical coordinates.
 import torch
 from torch import nn
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.network.batch import Batch
+from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.between_segments import normalised_adjacency
 from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.inputs import Batch
 from TopoLabLib.network.sampling import sample_features
 from TopoLabLib.network.topolab import SegmentNetwork
 from training.baselines.treelab import SegmentDescriptor

@@ -7,10 +7,10 @@ It gets our geometry inputs in place of its own spherical coordinates.
 import torch
 from torch import nn
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.network.batch import Batch
+from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.geometry import POINT_FEATURES, SEGMENT_FEATURES
+from TopoLabLib.network.inputs import Batch
 from TopoLabLib.network.topolab import SegmentNetwork, mlp
 
 

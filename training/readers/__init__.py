@@ -5,10 +5,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.coverage import check_coverage
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import read_image
+from TopoLabLib.core.coverage import check_coverage
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.io.volumes import read_image
 from training.heart import Heart
 from training.ranks import Ranks
 from training.readers.entry import Entry, NotReviewed

@@ -2,8 +2,8 @@
 
 import re
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme
 
 BACKGROUND = "background"
 _UNLABELLED = ("ignore", "unlabelled", "unlabeled")

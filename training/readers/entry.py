@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from TopoLabLib.errors import InputError
-from TopoLabLib.review.case_names import absolute
-from TopoLabLib.review.pairing import pair_with_images
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.workflow.case_names import absolute
+from TopoLabLib.workflow.pairing import pair_with_images
 from training.heart import Heart
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.errors import InputError
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme
 from training.heart import Heart
 from training.readers.class_names import class_called
 from training.readers.entry import Entry

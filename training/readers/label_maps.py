@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from TopoLabLib.anatomy import Scheme
 from TopoLabLib.centerline import extract_graph
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.fields import get, naming_file, parse_object, read_bytes
-from TopoLabLib.formats.volumes import VOLUME_EXTENSIONS, read_image, read_mask
-from TopoLabLib.formats.voxel_files import nrrd
-from TopoLabLib.formats.voxel_files.labels import collect_labels
-from TopoLabLib.graph import grow_tree
-from TopoLabLib.review.case_names import stem
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.graph import grow_tree
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.io.fields import get, naming_file, parse_object, read_bytes
+from TopoLabLib.io.volumes import VOLUME_EXTENSIONS, read_image, read_mask
+from TopoLabLib.io.voxel_files import nrrd
+from TopoLabLib.io.voxel_files.labels import collect_labels
 from TopoLabLib.volume import Mask
+from TopoLabLib.workflow.case_names import stem
 from training.heart import Heart
 from training.readers.class_names import BACKGROUND, class_called
 from training.readers.entry import Entry, find_images

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from TopoLabLib.anatomy import Scheme
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.fields import get, get_list, read_bytes
-from TopoLabLib.formats.labelled_tree import labelled_tree
-from TopoLabLib.formats.tree_json import FILE_NAME, parse_tree
-from TopoLabLib.review.case_names import stem
-from TopoLabLib.tree import Tree
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.io.fields import get, get_list, read_bytes
+from TopoLabLib.io.labelled_tree import labelled_tree
+from TopoLabLib.io.tree_json import FILE_NAME, parse_tree
+from TopoLabLib.workflow.case_names import stem
 from training.heart import Heart
 from training.readers.entry import Entry, NotReviewed, find_images
 

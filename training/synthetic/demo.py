@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
-from TopoLabLib.rasterize import grid_around, rasterize
 from TopoLabLib.volume import Mask
 from training.heart import Heart
+from training.rasterize import grid_around, rasterize
 from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics

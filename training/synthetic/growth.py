@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from TopoLabLib.polyline import arc_lengths, interpolate, unit
+from TopoLabLib.core.polyline import arc_lengths, interpolate, unit
 from training.synthetic.statistics import Statistics
 from training.synthetic.surface import MERIDIAN_MM, Surface, walk
 from training.vessel import Vessel

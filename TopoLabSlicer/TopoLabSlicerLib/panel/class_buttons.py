@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from html import escape
 
-from TopoLabLib.case import Case
+from TopoLabLib.case.case import Case
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Widget, grid, swatch
 from TopoLabSlicerLib.wording import percent

@@ -5,8 +5,8 @@ from functools import partial
 
 import qt
 
-from TopoLabLib.case import Case
-from TopoLabLib.edits import DOMINANCES, TAGS
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.edits import DOMINANCES, TAGS
 from TopoLabLib.review.doubt import doubtful_segments
 from TopoLabSlicerLib.corrections import Corrections
 from TopoLabSlicerLib.panel.class_buttons import ClassButtons

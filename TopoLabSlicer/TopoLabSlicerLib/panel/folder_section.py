@@ -6,7 +6,7 @@ from functools import partial
 
 import qt
 
-from TopoLabLib.review.worklist import Entry
+from TopoLabLib.workflow.worklist import Entry
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.folder_work import FolderWork
 from TopoLabSlicerLib.panel.controls import Controls, typed_path

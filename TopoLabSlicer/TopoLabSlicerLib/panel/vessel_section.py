@@ -4,8 +4,8 @@ from functools import partial
 
 import qt
 
-from TopoLabLib.case import Case
-from TopoLabLib.naming import Vessel
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.naming import Vessel
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Section, Table, combo, grid, label, row
 from TopoLabSlicerLib.scene.views import ANGLES, describe_angle

@@ -5,8 +5,8 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
-from TopoLabLib.formats.markups import rgb
-from TopoLabLib.polyline import resample
+from TopoLabLib.core.polyline import resample
+from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene.nodes import Node, modifying, safe_name, to_ras, vtk_points
 
 # Sizes are relative to the screen, so a curve is wide enough to click in 3D and hides no lumen up close.

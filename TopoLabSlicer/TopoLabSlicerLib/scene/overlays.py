@@ -6,7 +6,7 @@ import numpy as np
 import slicer
 import vtk
 
-from TopoLabLib.formats.markups import rgb
+from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
 from TopoLabSlicerLib.scene.picture import Caption
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from TopoLabLib.case import Case
-from TopoLabLib.naming import join_path
-from TopoLabLib.report import scct
+from TopoLabLib.case import scct
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.naming import join_path
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,9 +7,9 @@ import slicer
 import vtk
 from vtk.util.numpy_support import vtk_to_numpy
 
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import mask_from_array
-from TopoLabLib.limits import check_grid
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.limits import check_grid
+from TopoLabLib.io.volumes import mask_from_array
 from TopoLabLib.volume import Grid, Image, Mask
 from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node
 from TopoLabSlicerLib.scene.writing import REFERENCE_GRID, labelmap_of, set_reference_grid

@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from TopoLabLib.case import Case
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.tree_json import case_from_json, case_to_json
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.tree_json import case_from_json, case_to_json
 from TopoLabSlicerLib.scene.nodes import Node, modifying, nodes_of_class
 
 NODE_CLASS = "vtkMRMLScriptedModuleNode"

@@ -4,8 +4,8 @@ import re
 
 import slicer
 
-from TopoLabLib.errors import InputError
-from TopoLabLib.formats.volumes import label_values
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.volumes import label_values
 from TopoLabSlicerLib.scene.nodes import Node, nodes_of_class
 
 MAX_MASK_VALUE = 255

@@ -4,8 +4,8 @@ import numpy as np
 import slicer
 from vtk.util.numpy_support import numpy_to_vtk
 
-from TopoLabLib.formats.label_maps import LabelMap, Region
-from TopoLabLib.formats.markups import rgb
+from TopoLabLib.outputs.label_maps import LabelMap, Region
+from TopoLabLib.outputs.markups import rgb
 from TopoLabLib.volume import Grid, Image, Mask
 from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node, modifying, safe_name
 

@@ -1,0 +1,1 @@
+"""One heart, and everything that follows from its tree, scores and corrections."""

@@ -1,0 +1,134 @@
+"""Each segment's label, from the scores and the user's pins."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from TopoLabLib.case.dominance import ABSENT, PRESENT
+from TopoLabLib.case.edits import OFF_VESSEL, Edit, Unplaced
+from TopoLabLib.case.naming import longest_path
+from TopoLabLib.case.structure import Structure
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.decoding.pins import Decoded, PinDecoder
+from TopoLabLib.scoring import Scoring
+
+PLAUSIBLE = 0.02  # a pinned dominance makes its PDA of a segment only if the model gives that this chance
+
+
+@dataclass
+class PlacedPins:
+    """Where the pins lie on a tree."""
+
+    labels: dict[int, Edit] = field(default_factory=dict)
+    tags: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
+    dominance: str | None = None
+    unplaced: list[Unplaced] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Labelling:
+    labels: tuple[str | None, ...]
+    probabilities: np.ndarray  # (segments, classes); zeros where there is no label
+    sources: tuple[str, ...]  # model, user or derived
+    variants: frozenset[int]  # segments whose connection to their parent, or ostium, breaks the rules
+
+
+def place_pins(structure: Structure, scoring: Scoring, pins: Sequence[Edit]) -> PlacedPins:
+    placed = PlacedPins()
+    for pin in reversed(pins):
+        if pin.kind == "dominance":
+            placed.dominance = placed.dominance or pin.value
+        elif (segment := structure.locator.place(pin)) is None:
+            placed.unplaced.append(Unplaced(pin, OFF_VESSEL))
+        elif pin.kind == "tag":
+            placed.tags[segment] = sorted({*placed.tags[segment], pin.value})
+        elif pin.value not in scoring.scheme.names:
+            placed.unplaced.append(Unplaced(pin, f"the checkpoint has no class {pin.value}"))
+        elif (later := placed.labels.setdefault(segment, pin)).value != pin.value:
+            placed.unplaced.append(
+                Unplaced(pin, f"its segment is now one with that of a later {later.value}")
+            )
+    return placed
+
+
+def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
+    scheme = scoring.scheme
+    members, decoder, unpinned = _decode_unpinned(tree, scoring)
+    wanted = {segment: scheme.index(pin.value) for segment, pin in pins.labels.items()}
+    within = {index: wanted[segment] for index, segment in enumerate(members) if segment in wanted}
+    free = unpinned
+    if pins.dominance:
+        decoder, free = _assume_dominance(decoder, free, pins.dominance, within)
+    decoded = decoder.decode(within, free) or free
+
+    classes = np.full(len(tree), -1)
+    probabilities = np.zeros((len(tree), len(scheme.classes)))
+    classes[members], probabilities[members] = decoded.labels, decoded.probabilities
+    before = np.full(len(tree), -1)
+    before[members] = unpinned.labels
+    variants = {members[index] for index in decoded.variants}
+    for segment, label in sorted(wanted.items()):
+        if before[segment] < 0 and tree.segments[segment].standing != "excluded":
+            named = _loose_vessel(tree, segment, scheme.classes[label].trunk, classes)
+            classes[named], probabilities[named] = label, np.eye(len(scheme.classes))[label]
+            variants.add(named[0])
+
+    sources = np.where(classes == before, "model", "derived").tolist()
+    return Labelling(
+        tuple(scheme.names[label] if label >= 0 else None for label in classes),
+        probabilities,
+        tuple("user" if s in wanted and classes[s] >= 0 else source for s, source in enumerate(sources)),
+        frozenset(variants),
+    )
+
+
+@lru_cache(maxsize=2)
+def _decode_unpinned(tree: Tree, scoring: Scoring) -> tuple[list[int], PinDecoder, Decoded]:
+    """The segments that get a label, and their labels. Kept, because every click starts from it.
+
+    A scheme whose roots are all trunks has room for only so many trees, so the smallest go without.
+    """
+    scheme, members = scoring.scheme, tree.attached
+    trees = [tree.subtree(root) for root in members if tree.segments[root].parent is None]
+    for smallest in sorted(trees, key=lambda segments: sum(tree.segments[s].length for s in segments)):
+        anything = np.ones((len(members), len(scheme.classes)), dtype=bool)
+        decoder = PinDecoder(tree.select(members), scoring.scores.connections[members], scheme, anything)
+        if free := decoder.decode({}):
+            return members, decoder, free
+        members = [segment for segment in members if segment not in smallest]
+    raise InputError(f"no labelling of this tree fits the class scheme {scheme.name}")
+
+
+def _assume_dominance(
+    decoder: PinDecoder, free: Decoded, dominance: str, pins: dict[int, int]
+) -> tuple[PinDecoder, Decoded]:
+    """Rule out the other side's branches, and find the PDA on this side. Labels that the user set stay."""
+    names = np.array(decoder.scheme.names)
+
+    def narrowed(allowed: np.ndarray) -> tuple[PinDecoder, Decoded]:
+        trial = PinDecoder(decoder.tree, decoder.connections, decoder.scheme, allowed)
+        decoded = trial.decode({})
+        return (decoder, free) if decoded is None else (trial, decoded)
+
+    pinned = names[list(pins.values())]
+    decoder, free = narrowed(decoder.allowed & ~(np.isin(names, ABSENT[dominance]) & ~np.isin(names, pinned)))
+    for group in PRESENT[dominance]:
+        in_group = np.isin(names, group)
+        chances = free.probabilities @ in_group
+        chances[list(pins)] = 0
+        if not in_group[[*free.labels, *pins.values()]].any() and chances.max() >= PLAUSIBLE:
+            allowed = decoder.allowed.copy()
+            allowed[chances.argmax()] = in_group
+            decoder, free = narrowed(allowed)
+    return decoder, free
+
+
+def _loose_vessel(tree: Tree, pinned: int, trunk: bool, classes: np.ndarray) -> list[int]:
+    """What a pin names on a loose piece, which has no scores: the path through it, or all of a branch."""
+    below = [s for s in tree.subtree(pinned) if tree.segments[s].standing != "excluded"]
+    above = [s for s in tree.path_to(pinned)[:-1] if classes[s] < 0]
+    return above + (longest_path(tree, below) if trunk else below)

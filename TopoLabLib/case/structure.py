@@ -1,0 +1,52 @@
+"""The extracted graph with the user's edits of it: the part of a case that the network scores."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from TopoLabLib.case.edits import Edit, Unplaced
+from TopoLabLib.case.locating import Locator
+from TopoLabLib.case.reshaping import reshape
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.graph import VesselGraph, grow_tree
+from TopoLabLib.core.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    extracted: VesselGraph
+    graph: VesselGraph  # after the edits
+    edits: tuple[Edit, ...] = ()
+    unplaced: tuple[Unplaced, ...] = ()
+
+    @classmethod
+    def of(cls, extracted: VesselGraph, edits: Iterable[Edit] = ()) -> "Structure":
+        """Replay edits, which may have been made on another extraction."""
+        # Rounded here and not when saved, so that a reopened case is the same to the last bit.
+        extracted = replace(
+            extracted,
+            points=extracted.points.astype(float).round(3),
+            radii=extracted.radii.astype(float).round(3),
+        )
+        structure = cls(extracted, extracted)
+        for edit in edits:
+            try:
+                structure = structure.edited(edit)
+            except InputError as error:
+                unplaced = (*structure.unplaced, Unplaced(edit, str(error)))
+                structure = replace(structure, edits=(*structure.edits, edit), unplaced=unplaced)
+        return structure
+
+    @cached_property
+    def tree(self) -> Tree:
+        return grow_tree(self.graph)
+
+    @cached_property
+    def locator(self) -> Locator:
+        return Locator(self.tree)
+
+    def edited(self, edit: Edit) -> "Structure":
+        edited = replace(self, graph=reshape(self.graph, self.locator, edit), edits=(*self.edits, edit))
+        if self.tree.attached and not edited.tree.attached:
+            raise InputError("it would leave no artery with an ostium")
+        return edited

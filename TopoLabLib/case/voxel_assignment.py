@@ -1,0 +1,48 @@
+"""Hands each voxel of a mask to a point of the centreline."""
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.volume import Mask
+
+MAX_OUTSIDE_MM = 2.5  # a voxel further than this beyond every tube, as in the aorta, belongs to no vessel
+MIN_IN_MASK = 0.8
+CANDIDATES = 12
+
+
+def assign_voxels(case: Case, mask: Mask) -> np.ndarray:
+    """For each voxel the index of a sample of `case.structure.locator`, or -1."""
+    locator, voxels = case.structure.locator, mask.grid.to_lps(mask.voxels)
+    slack = float(mask.grid.spacing.mean()) / 2
+    near_voxels = cKDTree(voxels)
+    on_mask = near_voxels.query(case.graph.points, distance_upper_bound=1 + mask.grid.spacing.max())[0]
+    if np.isfinite(on_mask).mean() < MIN_IN_MASK:
+        raise InputError("the centrelines do not lie in this mask: it is another case's, or has been changed")
+
+    assigned = np.full(len(voxels), -1)
+    exposed = np.zeros(len(locator.points), dtype=bool)
+    upstream: list[np.ndarray] = []
+    for vessel in case.vessels:  # parents first, so each has its whole tube before a branch gets any
+        samples = np.flatnonzero(np.isin(locator.owners, vessel.segments))
+        above = samples[:0] if vessel.parent is None else upstream[vessel.parent]
+        upstream.append(np.concatenate([above, samples]))
+        if len(above):
+            distances, nearest = cKDTree(locator.points[above]).query(locator.points[samples])
+            outside_parent = distances > locator.radii[above[nearest]]
+            samples = samples[outside_parent] if outside_parent.any() else samples[-1:]
+        exposed[samples] = True
+        reach = locator.radii[samples] + slack
+        inside = np.unique(np.concatenate(near_voxels.query_ball_point(locator.points[samples], reach)))
+        inside = inside.astype(int)[assigned[inside.astype(int)] < 0]
+        assigned[inside] = samples[cKDTree(locator.points[samples]).query(voxels[inside])[1]]
+
+    # The rest, where a lumen is not round, goes to the nearest wall.
+    rest, samples = np.flatnonzero(assigned < 0), np.flatnonzero(exposed)
+    ranks = range(1, min(CANDIDATES, len(samples)) + 1)
+    distances, nearest = cKDTree(locator.points[samples]).query(voxels[rest], k=list(ranks))
+    beyond = distances - locator.radii[samples[nearest]]
+    best = np.take_along_axis(nearest, beyond.argmin(axis=1)[:, None], axis=1)[:, 0]
+    assigned[rest] = np.where(beyond.min(axis=1) <= MAX_OUTSIDE_MM, samples[best], -1)
+    return assigned

@@ -1,0 +1,1 @@
+"""Plain data: lines, trees, graphs, the class scheme and the limits."""

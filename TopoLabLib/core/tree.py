@@ -1,0 +1,79 @@
+"""Rooted trees of segments: what the network labels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from TopoLabLib.core.polyline import arc_lengths
+
+# Only an attached segment, one that blood reaches from an ostium, gets a label.
+Standing = Literal["attached", "loose", "excluded"]
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """A run between two forks. Its first point is its parent's last."""
+
+    parent: int | None
+    points: np.ndarray  # (n, 3) with n >= 2, running away from the ostium
+    radii: np.ndarray  # (n,)
+    standing: Standing = "attached"
+    nodes: tuple[int, ...] = ()  # each point's index in the graph, if the tree grew from one
+
+    @cached_property
+    def length(self) -> float:
+        return float(arc_lengths(self.points)[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """All the trees of one heart. A segment's id is its index, and parents come before children."""
+
+    segments: tuple[Segment, ...]
+
+    def __len__(self) -> int:
+        return len(self.segments)
+
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """Each segment's parent, or -1 for a root."""
+        return np.array([-1 if s.parent is None else s.parent for s in self.segments], dtype=np.int64)
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.concatenate([segment.points for segment in self.segments])
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.segments]
+        for index, segment in enumerate(self.segments):
+            if segment.parent is not None:
+                children[segment.parent].append(index)
+        return children
+
+    @cached_property
+    def attached(self) -> list[int]:
+        return [index for index, segment in enumerate(self.segments) if segment.standing == "attached"]
+
+    def subtree(self, index: int) -> list[int]:
+        """A segment and all that hangs from it, parents first."""
+        found = [index]
+        for member in found:
+            found.extend(self.children[member])
+        return found
+
+    def path_to(self, index: int) -> list[int]:
+        """The segments from the root down to this one."""
+        path = [index]
+        while (parent := self.segments[path[-1]].parent) is not None:
+            path.append(parent)
+        return path[::-1]
+
+    def select(self, indices: Iterable[int]) -> "Tree":
+        """These segments, given parents first, renumbered. One whose parent is left out becomes a root."""
+        new_ids: dict[int | None, int] = {old: new for new, old in enumerate(indices)}
+        chosen = [self.segments[old] for old in new_ids if old is not None]
+        return Tree(tuple(replace(segment, parent=new_ids.get(segment.parent)) for segment in chosen))

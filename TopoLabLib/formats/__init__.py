@@ -1,1 +1,0 @@
-"""The files that TopoLab reads and writes."""

@@ -1,0 +1,1 @@
+"""Reads volumes, and reads and writes a case."""

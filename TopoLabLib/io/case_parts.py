@@ -1,0 +1,136 @@
+"""The parts of a case as plain JSON values, for tree.json and for messages to the worker."""
+
+from typing import Any
+
+import numpy as np
+
+from TopoLabLib.case.case import STATUSES, Review, Source
+from TopoLabLib.case.edits import DOMINANCES, PIN_KINDS, STRUCTURE_KINDS, TAGS, Edit
+from TopoLabLib.case.locating import as_point
+from TopoLabLib.case.structure import Structure
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.graph import Link, VesselGraph
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.io.fields import damaged, get, get_indices, get_list, get_numbers
+from TopoLabLib.scoring import Scores, Scoring
+
+MAX_STEP_MM = 1000.0
+MAX_TOTAL_MM = 100_000.0  # a dense heart has 1,500 mm of centreline
+
+
+def edit_to_dict(edit: Edit) -> dict[str, Any]:
+    return {key: value for key, value in vars(edit).items() if value}
+
+
+def edit_from_dict(data: dict[str, Any]) -> Edit:
+    kind = get(data, "kind", str)
+    needed = {"at": kind != "dominance", "along": "along" in data, "to": kind == "bridge"}
+    at, along, to = (as_point(get_numbers(data, key, 3)) if needed[key] else None for key in needed)
+    edit = Edit(kind, at, along, to, *(get(data, key, str, "") for key in ("value", "name", "by", "time")))
+    values = {"tag": TAGS, "dominance": DOMINANCES}.get(kind, (edit.value,))
+    if kind not in PIN_KINDS + STRUCTURE_KINDS or edit.value not in values:
+        raise damaged("edits")
+    return edit
+
+
+def edits_from_dict(data: dict[str, Any]) -> list[Edit]:
+    return [edit_from_dict(edit) for edit in get_list(data, "edits", dict)]
+
+
+def structure_to_dict(structure: Structure) -> dict[str, Any]:
+    graph = structure.extracted
+    arrays = ("points", "radii", "links", "ostia", "cuts", "bridges", "splits", "excluded")
+    return {
+        "edits": [edit_to_dict(edit) for edit in structure.edits],
+        "graph": {
+            **{key: np.asarray(getattr(graph, key)).tolist() for key in arrays},
+            "uncovered_mm3": float(graph.uncovered_mm3),
+            "aorta_mm3": float(graph.aorta_mm3),
+            "warnings": list(graph.warnings),
+        },
+    }
+
+
+def structure_from_dict(data: dict[str, Any]) -> Structure:
+    edits = [edit for edit in edits_from_dict(data) if edit.kind in STRUCTURE_KINDS]
+    return Structure.of(_graph_from_dict(get(data, "graph", dict)), edits)
+
+
+def scoring_to_dict(scoring: Scoring) -> dict[str, Any]:
+    scores = {"connections": scoring.scores.connections.tolist(), "warnings": list(scoring.scores.warnings)}
+    return {"model": scoring.model, "scheme": scoring.scheme.to_dict(), "scores": scores}
+
+
+def scoring_from_dict(data: dict[str, Any]) -> Scoring:
+    scheme, scores = Scheme.from_dict(get(data, "scheme", dict)), get(data, "scores", dict)
+    model = get(data, "model", dict)
+    texts = [scheme.name, *model.values(), *(text for c in scheme.classes for text in (c.name, c.title))]
+    terminology = get(vars(scheme), "terminology", dict)
+    if not all(isinstance(text, str) and text for text in texts):
+        raise damaged("scheme" if all(isinstance(text, str) and text for text in model.values()) else "model")
+    if any(len(get_list(terminology, key, str)) != 2 for key in terminology) or not all(
+        isinstance(flag, bool) for c in scheme.classes for flag in (c.root, c.trunk, c.numbered)
+    ):
+        raise damaged("scheme")
+    connections = get_numbers(scores, "connections", -1, len(scheme.connections))
+    return Scoring(Scores(connections, tuple(get_list(scores, "warnings", str))), scheme, model)
+
+
+def source_from_dict(data: dict[str, Any]) -> Source:
+    texts = {key: get(data, key, str) for key in ("mask", "digest", "image", "patient")}
+    return Source(segments=tuple(get_list(data, "segments", str)), **texts)
+
+
+def review_from_dict(data: dict[str, Any]) -> Review:
+    status, reader, note = (get(data, key, str) for key in ("status", "reader", "note"))
+    if status not in STATUSES:
+        raise damaged("status")
+    return Review(status, reader, note, float(get_numbers(data, "seconds")))
+
+
+def _graph_from_dict(data: dict[str, Any]) -> VesselGraph:
+    points = get_numbers(data, "points", -1, 3)
+
+    def links(key: str) -> tuple[Link, ...]:
+        return tuple((a, b) for a, b in get_indices(data, key, len(points), -1, 2))
+
+    def nodes(key: str) -> tuple[int, ...]:
+        return tuple(get_indices(data, key, len(points), -1))
+
+    graph = VesselGraph(
+        points,
+        get_numbers(data, "radii", len(points)),
+        links("links"),
+        nodes("ostia"),
+        links("cuts"),
+        links("bridges"),
+        nodes("splits"),
+        nodes("excluded"),
+        float(get_numbers(data, "uncovered_mm3")),
+        float(get_numbers(data, "aorta_mm3")),
+        tuple(get_list(data, "warnings", str)),
+    )
+    _check_forest(graph)
+    return graph
+
+
+def _check_forest(graph: VesselGraph) -> None:
+    steps = (*graph.links, *graph.bridges)
+    if not steps or np.any(graph.radii < 0):
+        raise damaged("graph")
+    lengths = np.linalg.norm(np.subtract(*graph.points[np.array(steps).T]), axis=1)
+    if lengths.max() > MAX_STEP_MM or lengths.sum() > MAX_TOTAL_MM:
+        raise InputError("the graph is larger than any heart")
+    leaders = list(range(len(graph.points)))
+
+    def leader(node: int) -> int:
+        while leaders[node] != node:
+            leaders[node] = leaders[leaders[node]]
+            node = leaders[node]
+        return node
+
+    # Joined to each other, two ostia in one piece close a loop too.
+    for a, b in (*steps, *((graph.ostia[0], ostium) for ostium in graph.ostia[1:])):
+        if leader(a) == leader(b):
+            raise InputError("the graph is damaged: it has a loop")
+        leaders[leader(a)] = leader(b)

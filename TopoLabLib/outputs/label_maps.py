@@ -1,0 +1,91 @@
+"""The mask itself, labelled by class, vessel or SCCT segment, with values that are the same in every case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from TopoLabLib.case import scct
+from TopoLabLib.case.case import UNLABELLED_COLOR, Case
+from TopoLabLib.case.naming import UNNAMED, ordinal
+from TopoLabLib.case.voxel_assignment import assign_voxels
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.polyline import arc_lengths
+from TopoLabLib.volume import Grid, Mask
+
+GROUPINGS = ("class", "vessel", "scct")
+ANY_ARTERY = ["51114001", "Artery"]
+
+
+@dataclass(frozen=True)
+class Region:
+    value: int
+    name: str
+    color: str
+    terminology: str  # as Slicer's vtkSegment.SetTerminology takes it
+
+
+@dataclass(frozen=True, eq=False)
+class LabelMap:
+    grid: Grid
+    voxels: np.ndarray  # (n, 3) i, j, k
+    values: np.ndarray  # (n,), none of them 0
+    regions: list[Region]  # those that occur, by value
+
+
+def class_value(case: Case, segment: int) -> int:
+    """From 1 in the scheme's order. One more than the last class is artery without a label."""
+    label = case.labels[segment]
+    return 1 + (case.scheme.index(label) if label else len(case.scheme.classes))
+
+
+def label_map(case: Case, mask: Mask, by: str = "class") -> LabelMap:
+    """Excluded branches are left out."""
+    if by not in GROUPINGS:
+        raise InputError(f"a label map is by {', '.join(GROUPINGS)}, not by {by!r}")
+    of_samples, regions = _by_scct(case) if by == "scct" else _by_class(case, numbered=by == "vessel")
+    excluded = np.array([segment.standing == "excluded" for segment in case.tree.segments])
+    of_samples[excluded[case.structure.locator.owners]] = 0
+    no_vessel = scct.NONE if by == "scct" else len(case.scheme.classes) + 1
+    values = np.append(of_samples, no_vessel)[assign_voxels(case, mask)]
+    kept = values > 0
+    present = [regions[value] for value in np.unique(values[kept])]
+    dtype = np.uint16 if by == "vessel" or no_vessel > 255 else np.uint8
+    return LabelMap(mask.grid, mask.voxels[kept], values[kept].astype(dtype), present)
+
+
+def _by_class(case: Case, numbered: bool) -> tuple[np.ndarray, dict[int, Region]]:
+    unlabelled = len(case.scheme.classes) + 1
+    regions = {unlabelled: _region(case, unlabelled, UNNAMED["loose"], UNLABELLED_COLOR)}
+    values = np.full(len(case.tree), unlabelled)
+    for segment, label in enumerate(case.labels):
+        if label is None:
+            continue
+        value, name = class_value(case, segment), label
+        if numbered and (number := ordinal(case.vessel_of[segment].name, label)):
+            value, name = 100 * value + number, case.vessel_of[segment].name
+        values[segment] = value
+        regions[value] = _region(case, value, name, case.color(segment), label)
+    return values[case.structure.locator.owners], regions
+
+
+def _by_scct(case: Case) -> tuple[np.ndarray, dict[int, Region]]:
+    locator, values = case.structure.locator, []
+    for index, runs in enumerate(scct.scct_runs(case)):
+        inner_points = arc_lengths(case.tree.segments[index].points)[1:-1]
+        steps = np.searchsorted(inner_points, locator.along[locator.owners == index])
+        values.append(scct.scct_of_steps(runs)[steps])
+    regions = {
+        number: _region(case, number, title, scct.scct_color(case, number))
+        for number, title in scct.TITLES.items()
+    }
+    return np.concatenate(values), regions
+
+
+def _region(case: Case, value: int, name: str, color: str, label: str = "") -> Region:
+    codes = case.scheme.terminology
+    code, meaning = codes.get(name) or codes.get(label) or codes.get("artery", ANY_ARTERY)
+    terminology = (
+        "Segmentation category and type - DICOM master list~SCT^123037004^Anatomical Structure"
+        f"~SCT^{code}^{meaning}~^^~Anatomic codes - DICOM master list~^^~^^"
+    )
+    return Region(value, name, color, terminology)

@@ -1,1 +1,0 @@
-"""What a report derives from the labels."""

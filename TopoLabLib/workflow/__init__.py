@@ -1,0 +1,1 @@
+"""From files to results: labelling, case folders, worklists and exports."""

@@ -1,0 +1,65 @@
+"""Finds the volumes in a folder."""
+
+import os
+import re
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.limits import MAX_LABEL_VALUES
+from TopoLabLib.io.tree_json import FILE_NAME
+from TopoLabLib.io.volumes import HEADER_READERS, VOLUME_EXTENSIONS
+
+MAX_DEPTH = 5
+
+
+def find_volumes(root: Path) -> list[Path]:
+    """Volume files and DICOM series folders, without hidden files and TopoLab's own exports."""
+    if not root.is_dir():
+        raise InputError(f"{root}: no such folder")
+    found = []
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        here = Path(folder)
+        too_deep = len(here.relative_to(root).parts) >= MAX_DEPTH
+        subfolders[:] = [name for name in subfolders if not name.startswith(".") and not too_deep]
+        visible = sorted(name for name in names if not name.startswith("."))
+        volumes = [name for name in visible if name.lower().endswith(VOLUME_EXTENSIONS)]
+        exported = FILE_NAME in names
+        found += [here / name for name in volumes if not (exported and _is_export(here, name))]
+        slices = [name for name in visible if name not in volumes and name.upper() != "DICOMDIR"]
+        if len(slices) > 1 and _is_dicom(here / slices[len(slices) // 2]):
+            found.append(here)
+    return sorted(found, key=_natural_order)
+
+
+def _is_export(folder: Path, name: str) -> bool:
+    """Exports come in twos, which tells them from a user's own labels.nii.gz beside its result."""
+    match = re.fullmatch(r"(labels(?:-vessel|-scct)?)\.(?:nii\.gz|seg\.nrrd)", name)
+    return bool(match and all((folder / f"{match[1]}{end}").exists() for end in (".nii.gz", ".seg.nrrd")))
+
+
+def _is_dicom(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(132)[128:] == b"DICM"
+    except OSError:
+        return False
+
+
+def is_ct(path: Path) -> bool:
+    """From its first voxels. A file that cannot be read passes for a mask, and is refused as one."""
+    read_header = next(read for end, read in HEADER_READERS.items() if path.name.lower().endswith(end))
+    try:
+        values = next(read_header(path).slabs())[1]
+    except (InputError, OSError, EOFError, LookupError, ValueError, OverflowError, struct.error, zlib.error):
+        return False
+    return bool(values.min() < -1 or len(np.unique(values[values > 1])) > MAX_LABEL_VALUES)
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    """case2 before case10."""
+    parts = re.split(r"([0-9]+)", str(path).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

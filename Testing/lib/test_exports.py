@@ -7,6 +7,7 @@ import pytest
 import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkFiltersCore import vtkPolyDataConnectivityFilter
 from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
 
 from support.drawn_heart import RUNS, DictatedScorer, draw_graph, draw_mask, drawn_case, point_on, segment_of
@@ -109,11 +110,20 @@ def test_slicer_reads_the_segmentation_and_the_markups(case, folder, tmp_path):
     assert len(radii) == rca.GetNumberOfControlPoints() and radii[0] == pytest.approx(1.8)
 
 
-def test_vtk_reads_the_polydata(case, folder):
+def read_polydata(folder):
     reader = vtkXMLPolyDataReader()
     reader.SetFileName(str(folder / "centerlines.vtp"))
     reader.Update()
-    data = reader.GetOutput()
+    return reader.GetOutput()
+
+
+def read_vessels(folder):
+    with (folder / "vessels.csv").open(encoding="utf-8-sig", newline="") as file:
+        return {row["name"]: row for row in csv.DictReader(file)}
+
+
+def test_vtk_reads_the_polydata(case, folder):
+    data = read_polydata(folder)
     assert data.GetNumberOfLines() == len(case.tree) - 1
     point = data.FindPoint(point_on("d1"))
     values = [data.GetPointData().GetArray(name).GetValue(point) for name in ("Label", "Radius", "SCCT")]
@@ -121,9 +131,33 @@ def test_vtk_reads_the_polydata(case, folder):
     assert data.GetCellData().GetAbstractArray("Name").GetValue(segment_of(case, "d1")) == "D1"
 
 
+def test_each_tree_is_one_region_of_the_polydata(folder):
+    regions = vtkPolyDataConnectivityFilter()
+    regions.SetInputData(read_polydata(folder))
+    regions.SetExtractionModeToAllRegions()
+    regions.Update()
+    assert regions.GetNumberOfExtractedRegions() == 3  # left, right and the loose piece
+
+
+def test_the_polydata_and_the_table_mark_a_bridge_and_give_it_no_lumen(tmp_path):
+    ends = [(48, -58, -60), (48, -58, -90)]
+    case = drawn_case(runs=RUNS | {"far": ("LAD", 0.5, [ends[1], (48, -58, -100)])}, bridges=[ends])
+    export(case, tmp_path)
+    data, rows = read_polydata(tmp_path), read_vessels(tmp_path)
+    on_bridge, radii = (vtk_to_numpy(data.GetPointData().GetArray(name)) for name in ("Bridge", "Radius"))
+    assert vtk_to_numpy(data.GetPoints().GetData())[on_bridge == 1, 2] == pytest.approx([-60, -90], abs=0.5)
+    assert np.array_equal(radii == 0, on_bridge == 1)
+    lengths = vtk_to_numpy(data.GetCellData().GetArray("BridgedLength"))
+    assert lengths.sum() == lengths[segment_of(case, "lad4")] == pytest.approx(30)
+    assert [(rows[name]["bridges"], rows[name]["bridged_mm"]) for name in ("LAD", "RCA")] == [
+        ("1", "30.0"),
+        ("0", "0.0"),
+    ]
+    assert float(rows["LAD"]["mean_diameter_mm"]) == pytest.approx(2.52, abs=0.03)  # 2.3 with the gap
+
+
 def test_the_vessel_table_keeps_text_as_text(folder):
-    with (folder / "vessels.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = {row["name"]: row for row in csv.DictReader(file)}
+    rows = read_vessels(folder)
     d1 = rows["D1"]
     assert (d1["case"], d1["class"], d1["parent"], d1["scct"]) == ("Zoë 1", "D", "LAD", "9")
     assert (d1["length_mm"], d1["max_diameter_mm"], d1["dominance"]) == ("33.5", "2.0", "right")

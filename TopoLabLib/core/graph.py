@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -40,6 +41,7 @@ def grow_tree(graph: VesselGraph) -> Tree:
     """Walk out from each ostium, then from the thickest end of each piece that has none."""
     neighbours = graph.neighbours()
     splits, excluded = set(graph.splits), set(graph.excluded)
+    bridges = {*graph.bridges, *((b, a) for a, b in graph.bridges)}
     ends = sorted((i for i, near in enumerate(neighbours) if len(near) == 1), key=lambda i: -graph.radii[i])
     segments: list[Segment] = []
     seen: set[int] = set()
@@ -62,5 +64,6 @@ def grow_tree(graph: VesselGraph) -> Tree:
             if not excluded.isdisjoint(run[1:]):
                 standing = "excluded"
             starts.extend((run[-1], step, len(segments)) for step in onward)
-            segments.append(Segment(parent, graph.points[run], graph.radii[run], standing, tuple(run)))
+            gaps = tuple(index for index, step in enumerate(pairwise(run)) if step in bridges)
+            segments.append(Segment(parent, graph.points[run], graph.radii[run], standing, tuple(run), gaps))
     return Tree(tuple(segments))

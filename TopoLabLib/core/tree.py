@@ -22,10 +22,19 @@ class Segment:
     radii: np.ndarray  # (n,)
     standing: Standing = "attached"
     nodes: tuple[int, ...] = ()  # each point's index in the graph, if the tree grew from one
+    gaps: tuple[int, ...] = ()  # the step from each of these points to the next is a bridge, not lumen
 
     @cached_property
     def length(self) -> float:
         return float(arc_lengths(self.points)[-1])
+
+    @property
+    def gap_length(self) -> float:
+        return sum((float(np.linalg.norm(self.points[i + 1] - self.points[i])) for i in self.gaps), 0.0)
+
+    def in_gap(self, along: np.ndarray) -> np.ndarray:
+        """For each distance from the segment's start, whether it lies on a bridge."""
+        return np.isin(np.searchsorted(arc_lengths(self.points), along) - 1, self.gaps)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,6 @@
-"""centerlines.vtp: one line for each segment, in LPS."""
+"""centerlines.vtp: one line for each segment, in LPS. Lines share their fork points."""
+
+from typing import NamedTuple
 
 import numpy as np
 from vtkmodules.util.numpy_support import numpy_to_vtk
@@ -10,29 +12,53 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.case.scct import scct_of_steps, scct_runs
 from TopoLabLib.outputs.label_maps import class_value
 
+INTO_GAP = (0.01, 0.99)  # a bridge gets points of radius 0 at these shares, so that no tube is drawn on it
+
+
+class _Point(NamedTuple):
+    position: np.ndarray
+    radius: float
+    label: int
+    scct: int
+    on_bridge: bool
+
 
 def polydata_bytes(case: Case) -> bytes:
     segments = case.tree.segments
     kept = [index for index, segment in enumerate(segments) if segment.standing != "excluded"]
-    counts = [len(segments[index].points) for index in kept]
-    points, lines, data = vtkPoints(), vtkCellArray(), vtkPolyData()
-    points.SetData(numpy_to_vtk(np.concatenate([segments[index].points for index in kept]), deep=True))
-    for end, count in zip(np.cumsum(counts), counts):
-        lines.InsertNextCell(count, range(end - count, end))
-    data.SetPoints(points)
-    data.SetLines(lines)
+    labels, runs = [class_value(case, index) for index in kept], scct_runs(case)
+    points: list[_Point] = []
+    point_of_node: dict[int, int] = {}
+    lines = vtkCellArray()
+    for index, label in zip(kept, labels):  # parents first, so a fork has its parent's values
+        segment, steps, line = segments[index], scct_of_steps(runs[index]), []
+        for place, node in enumerate(segment.nodes):
+            position, number = segment.points[place], steps[min(place, len(steps) - 1)]
+            if node not in point_of_node:
+                point_of_node[node] = len(points)
+                points.append(_Point(position, segment.radii[place], label, number, False))
+            line.append(point_of_node[node])
+            for share in INTO_GAP if place in segment.gaps else ():
+                line.append(len(points))
+                inside = position + share * (segment.points[place + 1] - position)
+                points.append(_Point(inside, 0.0, label, number, True))
+        lines.InsertNextCell(len(line), line)
 
-    labels = np.array([class_value(case, index) for index in kept], np.int32)
-    runs = scct_runs(case)
-    steps = [scct_of_steps(runs[index]) for index in kept]
+    positions, radii, point_labels, numbers, on_bridge = map(np.array, zip(*points))
+    data = vtkPolyData()
+    data.SetPoints(vtkPoints())
+    data.GetPoints().SetData(numpy_to_vtk(positions, deep=True))
+    data.SetLines(lines)
     for array in (
-        _numbers("Radius", np.concatenate([segments[index].radii for index in kept])),
-        _numbers("Label", np.repeat(labels, counts)),
-        _numbers("SCCT", np.concatenate([np.append(step, step[-1]) for step in steps]).astype(np.int32)),
+        _numbers("Radius", radii),
+        _numbers("Label", point_labels.astype(np.int32)),
+        _numbers("SCCT", numbers.astype(np.int32)),
+        _numbers("Bridge", on_bridge.astype(np.int32)),
     ):
         data.GetPointData().AddArray(array)
     for array in (
-        _numbers("Label", labels),
+        _numbers("Label", np.array(labels, np.int32)),
+        _numbers("BridgedLength", np.array([segments[index].gap_length for index in kept])),
         _numbers("SegmentId", np.array(kept, np.int32)),
         _numbers("ParentId", case.tree.parents[kept].astype(np.int32)),
         _numbers("Confidence", np.array(case.confidences)[kept]),

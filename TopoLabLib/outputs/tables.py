@@ -38,6 +38,9 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
         along = np.linspace(0, vessel.length, len(diameters))
         # A branch's centreline starts on its parent's axis, where the lumen is the parent's.
         own = along >= min(0.0 if first.parent is None else first.radii[0], vessel.length / 2)
+        starts = np.cumsum([0, *(case.tree.segments[s].length for s in vessel.path)])
+        lumen = ~np.any([case.tree.segments[s].in_gap(along - at) for s, at in zip(vessel.path, starts)], 0)
+        own = own & lumen if (own & lumen).any() else along == along[-1]
         diameters, along = diameters[own], along[own]
         sources = {case.labelling.sources[segment] for segment in vessel.segments}
         rows.append(
@@ -58,6 +61,8 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
                 "variant": "no" if case.labelling.variants.isdisjoint(vessel.segments) else "yes",
                 "tags": ", ".join(sorted({tag for s in vessel.segments for tag in case.tags(s)})),
                 "dominance": case.dominance,
+                "bridges": sum(len(case.tree.segments[s].gaps) for s in vessel.segments),
+                "bridged_mm": round(sum(case.tree.segments[s].gap_length for s in vessel.segments), 1),
             }
         )
     return rows

@@ -30,6 +30,7 @@ from TopoLabLib.volume import Grid, Mask, transform_points
 from training.augment.reading_rules import read_again
 from training.augment.shape import random_pose, vary_shape
 from training.augment.thinning_out import keep_largest
+from training.branch import to_heart, to_vessels
 from training.calibration import best_temperature, calibration_error
 from training.heart import Heart
 from training.metrics import Outcome, summarise
@@ -43,7 +44,6 @@ from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics, measure
 from training.tables import class_table, markdown, summary_table
-from training.vessel import to_heart, to_vessels
 
 ARTERY, VEIN = "1", "2"
 DENSE = "dense masks"

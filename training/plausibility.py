@@ -7,10 +7,10 @@ from torch.nn import functional
 
 from TopoLabLib.core.polyline import unit
 from TopoLabLib.network.plausibility import MIRRORED, ORDINARY, OTHER, VECTOR_COLUMNS, Plausibility, outline
+from training.branch import Branch, to_heart, to_vessels
 from training.samples import Samples
 from training.synthetic.growth import Growth
 from training.synthetic.statistics import Statistics
-from training.vessel import Vessel, to_heart, to_vessels
 
 PER_VERDICT = 16
 _MIRRORS = np.array([np.diag(signs) for signs in [(-1, 1, 1), (1, -1, 1), (1, 1, -1), (-1, -1, -1)]])
@@ -49,7 +49,7 @@ def _mapped(outlines: np.ndarray, matrices: np.ndarray) -> np.ndarray:
     return outlines
 
 
-def _bush(rng: np.random.Generator) -> list[Vessel]:
+def _bush(rng: np.random.Generator) -> list[Branch]:
     """Trees that fill space, as airways and most other vessels do."""
     growth = Growth(Statistics(forks_per_mm=rng.uniform(0, 0.06)), rng)
     roots = []
@@ -59,7 +59,7 @@ def _bush(rng: np.random.Generator) -> list[Vessel]:
     return roots
 
 
-def _scrambled(roots: list[Vessel], rng: np.random.Generator) -> list[Vessel]:
+def _scrambled(roots: list[Branch], rng: np.random.Generator) -> list[Branch]:
     """The same vessels, each turned at random about its origin."""
     for vessel in (vessel for root in roots for vessel in root.family()):
         origin, turn = vessel.points[0], Rotation.random(None, rng).as_matrix()

@@ -18,11 +18,11 @@ from training.augment.anatomy import vary_anatomy
 from training.augment.reading_rules import read_again
 from training.augment.shape import random_pose, vary_shape
 from training.augment.thinning_out import add_spurs, drop_twigs, thin_out
+from training.branch import Branch, to_heart, to_vessels
 from training.config import TrainConfig
 from training.heart import Heart
 from training.synthetic.generator import generate
 from training.synthetic.statistics import measure
-from training.vessel import Vessel, to_heart, to_vessels
 
 Sample = tuple[Batch, torch.Tensor]  # the inputs, and (segments, 2) class pairs
 SYNTHETIC_HEARTS = 1500  # each is grown once, and augmented anew whenever it is drawn
@@ -41,7 +41,7 @@ class Samples(Dataset[Sample]):
         self.regular = [not heart.variants and not heart.forbidden(scheme) for heart in hearts]
         self.donors = [roots for roots, regular in zip(self.vessels, self.regular) if regular]
         self.statistics = measure(self.donors)
-        self._synthetic: dict[int, list[Vessel]] = {}
+        self._synthetic: dict[int, list[Branch]] = {}
 
     def __getitem__(self, index: int) -> Sample:
         heart, image = self.draw(index)
@@ -65,7 +65,7 @@ class Samples(Dataset[Sample]):
             image = Image(Grid(image.grid.size, pose @ image.grid.index_to_lps), image.values)
         return replace(heart, tree=vary_shape(heart.tree, pose, 0 if self.reads_ct else WARP_MM, rng)), image
 
-    def _vary_structure(self, chosen: int, rng: np.random.Generator) -> list[Vessel]:
+    def _vary_structure(self, chosen: int, rng: np.random.Generator) -> list[Branch]:
         synthetic = self.invents and rng.random() < self.config.synthetic_share
         source = (
             self._synthetic_heart(int(rng.integers(SYNTHETIC_HEARTS))) if synthetic else self.vessels[chosen]
@@ -81,7 +81,7 @@ class Samples(Dataset[Sample]):
             add_spurs(roots, rng)
         return roots
 
-    def _synthetic_heart(self, number: int) -> list[Vessel]:
+    def _synthetic_heart(self, number: int) -> list[Branch]:
         if number not in self._synthetic:
             self._synthetic[number] = generate(
                 self.statistics, np.random.default_rng([self.config.seed, number, 1])

@@ -7,11 +7,11 @@ import SimpleITK as sitk
 from scipy.spatial import KDTree
 
 from TopoLabLib.core.scheme import Scheme, VesselClass
+from training.branch import Branch, to_heart
 from training.heart import Heart
 from training.rasterize import grid_around
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics
-from training.vessel import Vessel, to_heart
 
 TINY_NETWORK = ["--channels", "16", "--points", "3", "--grid-size", "16", "--transformer-blocks", "1"]
 SMALL_SCHEME = Scheme(
@@ -59,11 +59,11 @@ def write_volume(path, values, grid):
 def comb(seed):
     """A spine with four like teeth. A coin decides each tooth's class, so its shape cannot tell."""
     rng = np.random.default_rng(seed)
-    spine = Vessel("Spine", np.linspace([0, 0, 80], [0, 0, 0], 81), np.linspace(2.4, 1.4, 81))
+    spine = Branch("Spine", np.linspace([0, 0, 80], [0, 0, 0], 81), np.linspace(2.4, 1.4, 81))
     for origin, side in zip((12, 30, 48, 66), (1, -1, 1, -1)):
         start = spine.points[origin]
         points = np.linspace(start, np.add(start, [26 * side, rng.normal(0, 4), -5]), 27)
-        spine.branches.append(Vessel(str(rng.choice(["Bright", "Dark"])), points, np.ones(27), origin=origin))
+        spine.branches.append(Branch(str(rng.choice(["Bright", "Dark"])), points, np.ones(27), origin=origin))
     heart = to_heart([spine])
     return Heart(heart.tree, heart.labels, name=f"comb{seed}", patient=f"comb{seed}")
 

@@ -15,6 +15,7 @@ from TopoLabLib.network.config import NetworkConfig
 from training.augment.anatomy import hand_pda_to_left, shrink_groove
 from training.augment.reading_rules import read_again
 from training.augment.thinning_out import add_spurs, keep_largest
+from training.branch import Branch, all_vessels, find, to_heart, to_vessels
 from training.config import TrainConfig
 from training.heart import Heart
 from training.rasterize import grid_around, rasterize
@@ -22,7 +23,6 @@ from training.samples import Samples
 from training.synthetic import demo
 from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.statistics import Statistics, measure
-from training.vessel import Vessel, all_vessels, find, to_heart, to_vessels
 
 SCHEME = load_scheme()
 HEARTS = [synthetic_heart(seed) for seed in range(30)]
@@ -49,7 +49,7 @@ def assert_well_labelled(heart):
 
 def line(label, start, end, origin=0):
     count = round(np.linalg.norm(np.subtract(end, start))) + 1
-    return Vessel(label, np.linspace(start, end, count), np.ones(count), origin=origin)
+    return Branch(label, np.linspace(start, end, count), np.ones(count), origin=origin)
 
 
 @given(seed=st.integers(0, 10**6))

@@ -13,7 +13,7 @@ from TopoLabLib.cli import refusal
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
 from TopoLabLib.review.doubt import doubtful_segments
-from TopoLabLib.workflow.batch import Job, default_workers, run_jobs
+from TopoLabLib.workflow.batch import BatchItem, default_workers, run_batch
 from TopoLabLib.workflow.case_names import absolute, place_masks
 from TopoLabLib.workflow.pairing import Pair, find_pairs, is_one_image, pair_with_images
 from TopoLabLib.workflow.pipeline import load_scorer
@@ -23,10 +23,10 @@ DEMO_MASK = "Demo/synthetic_heart.nii.gz"
 
 def run_demo(arguments: Namespace) -> int:
     print("The demo's heart is synthetic: it was made by code from an atlas, and is no patient's.")
-    jobs = _jobs([Pair(resource(DEMO_MASK))], arguments.output, (), copies_match=True)
-    status = _run(jobs, arguments, workers=0)
+    items = _items([Pair(resource(DEMO_MASK))], arguments.output, (), copies_match=True)
+    status = _run(items, arguments, workers=0)
     if status == 0:
-        print(f"Look at {jobs[0].folder / 'preview.png'}, or drag centerlines.mrk.json into 3D Slicer.")
+        print(f"Look at {items[0].folder / 'preview.png'}, or drag centerlines.mrk.json into 3D Slicer.")
     return status
 
 
@@ -36,9 +36,9 @@ def run_label(arguments: Namespace) -> int:
     pairs, refused = _find_inputs(arguments.masks, arguments.image)
     for error in refused:
         print(refusal(error), file=sys.stderr)
-    jobs = _jobs(pairs, arguments.output, arguments.segment)
-    workers = default_workers(len(jobs)) if arguments.workers is None else max(0, arguments.workers)
-    return _run(jobs, arguments, workers) or int(bool(refused))
+    items = _items(pairs, arguments.output, arguments.segment)
+    workers = default_workers(len(items)) if arguments.workers is None else max(0, arguments.workers)
+    return _run(items, arguments, workers) or int(bool(refused))
 
 
 def summary(name: str, case: Case) -> str:
@@ -82,12 +82,12 @@ def _find_inputs(inputs: Sequence[Path], image: Path | None) -> tuple[list[Pair]
     return [Pair(pair.mask, image) for pair in pairs], refused
 
 
-def _jobs(
+def _items(
     pairs: Sequence[Pair], output: Path, segments: Sequence[str], copies_match: bool = False
-) -> list[Job]:
+) -> list[BatchItem]:
     images = {absolute(pair.mask): pair.image for pair in pairs}
     return [
-        Job(
+        BatchItem(
             placed.mask,
             output / placed.name,
             tuple(segments) or (placed.header.source.segments if placed.header else ()),
@@ -98,18 +98,18 @@ def _jobs(
     ]
 
 
-def _run(jobs: Sequence[Job], arguments: Namespace, workers: int) -> int:
+def _run(items: Sequence[BatchItem], arguments: Namespace, workers: int) -> int:
     status = 0
-    outcomes = run_jobs(jobs, partial(load_scorer, arguments.model, arguments.device), workers)
+    outcomes = run_batch(items, partial(load_scorer, arguments.model, arguments.device), workers)
     # disable=None shows the bar on a terminal only.
-    for job, outcome in tqdm(
-        outcomes, total=len(jobs), unit="case", leave=False, disable=len(jobs) < 2 or None
+    for item, outcome in tqdm(
+        outcomes, total=len(items), unit="case", leave=False, disable=len(items) < 2 or None
     ):
         if isinstance(outcome, InputError):
             tqdm.write(refusal(outcome), file=sys.stderr)
             status = 1
             continue
-        tqdm.write(summary(job.folder.name, outcome))
+        tqdm.write(summary(item.folder.name, outcome))
         for warning in outcome.warnings:
-            tqdm.write(f"{job.folder.name}: warning: {warning}", file=sys.stderr)
+            tqdm.write(f"{item.folder.name}: warning: {warning}", file=sys.stderr)
     return status

@@ -26,7 +26,7 @@ AHEAD = 8  # cases that may wait for the network, so memory is flat
 
 
 @dataclass(frozen=True)
-class Job:
+class BatchItem:
     mask: Path
     folder: Path
     segments: tuple[str, ...] = ()
@@ -34,52 +34,52 @@ class Job:
     image: Path | None = None
 
 
-def start_job(job: Job, progress: Progress | None = None) -> Extraction:
-    return extract(job.mask, job.segments, progress)
+def start_item(item: BatchItem, progress: Progress | None = None) -> Extraction:
+    return extract(item.mask, item.segments, progress)
 
 
-def finish_job(job: Job, extraction: Extraction, model: Scorer) -> Case:
+def finish_item(item: BatchItem, extraction: Extraction, model: Scorer) -> Case:
     """Score and save. The corrections of a result that is already in the folder carry over."""
-    folder = CaseFolder(job.folder)
-    extraction = replace(extraction, source=replace(extraction.source, patient=job.patient))
-    with naming_file(job.mask):
-        case = label_extraction(extraction, model, job.image, folder.load() if folder.exists() else None)
+    folder = CaseFolder(item.folder)
+    extraction = replace(extraction, source=replace(extraction.source, patient=item.patient))
+    with naming_file(item.mask):
+        case = label_extraction(extraction, model, item.image, folder.load() if folder.exists() else None)
         folder.save(case)
     return case
 
 
-def default_workers(jobs: int) -> int:
+def default_workers(items: int) -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(MAX_WORKERS, cores, jobs) if min(cores, jobs) > 1 else 0
+    return min(MAX_WORKERS, cores, items) if min(cores, items) > 1 else 0
 
 
-def run_jobs(
-    jobs: Sequence[Job], load_model: Callable[[], Scorer], workers: int = 0
-) -> Iterator[tuple[Job, Case | InputError]]:
-    """Each job's case or refusal, in order. A checkpoint that cannot be loaded ends the run."""
+def run_batch(
+    items: Sequence[BatchItem], load_model: Callable[[], Scorer], workers: int = 0
+) -> Iterator[tuple[BatchItem, Case | InputError]]:
+    """Each item's case or refusal, in order. A checkpoint that cannot be loaded ends the run."""
     the_model = cache(load_model)
-    extractions = _extract_in_pool(jobs, workers, meanwhile=the_model) if workers else map(_try_start, jobs)
-    for job, outcome in zip(jobs, extractions):
+    extractions = _extract_in_pool(items, workers, meanwhile=the_model) if workers else map(_try_start, items)
+    for item, outcome in zip(items, extractions):
         if isinstance(outcome, InputError):
-            yield job, outcome
+            yield item, outcome
             continue
         model = the_model()
-        yield job, _attempt(job, partial(finish_job, job, outcome, model))
+        yield item, _attempt(item, partial(finish_item, item, outcome, model))
 
 
-def _try_start(job: Job) -> Extraction | InputError:
-    return _attempt(job, partial(start_job, job))
+def _try_start(item: BatchItem) -> Extraction | InputError:
+    return _attempt(item, partial(start_item, item))
 
 
-def _attempt(job: Job, step: Callable[[], T]) -> T | InputError:
+def _attempt(item: BatchItem, step: Callable[[], T]) -> T | InputError:
     try:
         return step()
     except InputError as error:
         return error
     except MemoryError:
-        return InputError(f"{job.mask}: there is not enough memory for it")
+        return InputError(f"{item.mask}: there is not enough memory for it")
     except Exception as error:  # noqa: BLE001  One odd mask must not end a run of hundreds.
-        return InputError(f"{job.mask}: TopoLab failed on it, with {error!r}")
+        return InputError(f"{item.mask}: TopoLab failed on it, with {error!r}")
 
 
 def _start_worker() -> None:
@@ -95,19 +95,21 @@ def _start_worker() -> None:
 
 
 def _extract_in_pool(
-    jobs: Sequence[Job], workers: int, meanwhile: Callable[[], object]
+    items: Sequence[BatchItem], workers: int, meanwhile: Callable[[], object]
 ) -> Iterator[Extraction | InputError]:
     # Spawned, since a fork is unsafe once torch has threads.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
     waiting: deque[Future[Extraction | InputError]] = deque()
     done = 0
     try:
-        while done < len(jobs):
-            waiting.extend(pool.submit(_try_start, job) for job in jobs[done + len(waiting) : done + AHEAD])
+        while done < len(items):
+            waiting.extend(
+                pool.submit(_try_start, item) for item in items[done + len(waiting) : done + AHEAD]
+            )
             meanwhile()
             yield waiting.popleft().result()
             done += 1
     except BrokenProcessPool:  # killed for memory, most likely; one at a time needs less
-        yield from map(_try_start, jobs[done:])
+        yield from map(_try_start, items[done:])
     finally:
         pool.shutdown(cancel_futures=True)

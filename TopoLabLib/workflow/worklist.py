@@ -18,7 +18,7 @@ from TopoLabLib.outputs.tables import Row, csv_bytes
 from TopoLabLib.review.corrections import default_reader
 from TopoLabLib.review.session import Session
 from TopoLabLib.scoring import Scorer
-from TopoLabLib.workflow.batch import Job, finish_job, start_job
+from TopoLabLib.workflow.batch import BatchItem, finish_item, start_item
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.case_names import absolute, place_masks
 from TopoLabLib.workflow.export import export
@@ -185,8 +185,10 @@ def label_entry(
     """Label a case and save it. A CT that the model does not read cannot stop it; see `image_problem`."""
     folder = CaseFolder(entry.folder)
     chosen = tuple(segments) or (read_header(folder.file).source.segments if folder.exists() else ())
-    job = Job(entry.mask, entry.folder, chosen, entry.patient, entry.image if model.needs_image else None)
-    return finish_job(job, start_job(job, progress), model)
+    item = BatchItem(
+        entry.mask, entry.folder, chosen, entry.patient, entry.image if model.needs_image else None
+    )
+    return finish_item(item, start_item(item, progress), model)
 
 
 def export_entry(entry: Entry, by: Sequence[str] | str = "class") -> list[Path]:

@@ -6,14 +6,14 @@ import numpy as np
 
 from TopoLabLib.core.polyline import resample, unit
 from TopoLabLib.network.geometry import HEART_AXES
-from training.vessel import Vessel, all_vessels, find
+from training.branch import Branch, all_vessels, find
 
 _FREE_BRANCHES = ("D", "S", "OM", "AM", "Other")
 _NEAREST_PLAIN_BRANCH = 5  # a lateral branch closer than this to the left main's fork could pass for a ramus
 
 
-def vary_anatomy(roots: list[Vessel], donors: Sequence[list[Vessel]], rng: np.random.Generator) -> None:
-    def donor() -> list[Vessel]:
+def vary_anatomy(roots: list[Branch], donors: Sequence[list[Branch]], rng: np.random.Generator) -> None:
+    def donor() -> list[Branch]:
         return donors[int(rng.integers(len(donors)))]
 
     for trunk in ("LAD", "LCX", "RCA"):
@@ -32,7 +32,7 @@ def vary_anatomy(roots: list[Vessel], donors: Sequence[list[Vessel]], rng: np.ra
         remove_left_main(roots, rng)
 
 
-def replace_trunk(roots: list[Vessel], donor: list[Vessel], label: str) -> None:
+def replace_trunk(roots: list[Branch], donor: list[Branch], label: str) -> None:
     own, given = find(roots, label), find(donor, label)
     if own and given:
         graft, shift = given.copy(), own.points[0] - given.points[0]
@@ -40,7 +40,7 @@ def replace_trunk(roots: list[Vessel], donor: list[Vessel], label: str) -> None:
         own.points, own.radii, own.branches = graft.points, graft.radii, graft.branches
 
 
-def graft_branch(roots: list[Vessel], donor: list[Vessel], label: str, rng: np.random.Generator) -> None:
+def graft_branch(roots: list[Branch], donor: list[Branch], label: str, rng: np.random.Generator) -> None:
     """A donor's branch goes to the same place on this trunk, and one of its class may make room."""
     own, given = find(roots, label), find(donor, label)
     choices = [b for b in given.branches if b.label in _FREE_BRANCHES] if given else []
@@ -57,7 +57,7 @@ def graft_branch(roots: list[Vessel], donor: list[Vessel], label: str, rng: np.r
     own.attach(graft, origin, reach_mm=np.inf)
 
 
-def slide_forks(roots: list[Vessel], rng: np.random.Generator) -> None:
+def slide_forks(roots: list[Branch], rng: np.random.Generator) -> None:
     for vessel in all_vessels(roots):
         if vessel.label not in ("LAD", "LCX", "RCA"):
             continue
@@ -69,7 +69,7 @@ def slide_forks(roots: list[Vessel], rng: np.random.Generator) -> None:
                 vessel.attach(branch, origin)
 
 
-def move_ramus(roots: list[Vessel], donor: list[Vessel], rng: np.random.Generator) -> None:
+def move_ramus(roots: list[Branch], donor: list[Branch], rng: np.random.Generator) -> None:
     """A vessel near the left main's fork is RI, D or OM by where it leaves, so move one across that line."""
     lm, lad, lcx = (find(roots, label) for label in ("LM", "LAD", "LCX"))
     if not lm or not lad or not lcx or lad not in lm.branches or lcx not in lm.branches:
@@ -95,7 +95,7 @@ def move_ramus(roots: list[Vessel], donor: list[Vessel], rng: np.random.Generato
         attach_ramus(lm, trunk, branch, int(rng.integers(4)))
 
 
-def attach_ramus(lm: Vessel, trunk: Vessel, ramus: Vessel, stub_mm: int) -> None:
+def attach_ramus(lm: Branch, trunk: Branch, ramus: Branch, stub_mm: int) -> None:
     """Thinning parts a trifurcation into two forks, and the stub between them is left main."""
     one_fork = all(branch.origin == lm.last for branch in lm.branches if branch.label != "Other")
     if one_fork and 0 < stub_mm < min((branch.origin for branch in trunk.branches), default=trunk.last):
@@ -106,7 +106,7 @@ def attach_ramus(lm: Vessel, trunk: Vessel, ramus: Vessel, stub_mm: int) -> None
     lm.attach(ramus, lm.last)
 
 
-def shrink_groove(roots: list[Vessel], rng: np.random.Generator) -> None:
+def shrink_groove(roots: list[Branch], rng: np.random.Generator) -> None:
     """A large marginal takes the LCX's calibre, and only a thin, short vessel stays in the groove."""
     lcx = find(roots, "LCX")
     if not lcx:
@@ -124,7 +124,7 @@ def shrink_groove(roots: list[Vessel], rng: np.random.Generator) -> None:
     lcx.radii = np.append(lcx.radii[: fork + 3], np.minimum(lcx.radii[fork + 3 :], rng.uniform(0.6, 1)))
 
 
-def hand_pda_to_left(roots: list[Vessel], rng: np.random.Generator) -> None:
+def hand_pda_to_left(roots: list[Branch], rng: np.random.Generator) -> None:
     """The LCX runs on round its groove and takes the posterolateral branches, and mostly the PDA too."""
     lcx, rca = find(roots, "LCX"), find(roots, "RCA")
     pda, plb = (find([rca] if rca else [], label) for label in ("R-PDA", "R-PLB"))
@@ -151,7 +151,7 @@ def hand_pda_to_left(roots: list[Vessel], rng: np.random.Generator) -> None:
         pda.relabel("L-PDA")
 
 
-def _groove_to_crux(lcx: Vessel, crux: np.ndarray) -> Vessel | None:
+def _groove_to_crux(lcx: Branch, crux: np.ndarray) -> Branch | None:
     """The arc from the LCX's tip round the base to the crux, if that tip lies in the groove."""
     centre = (lcx.points[0] + crux) / 2
     up = unit(lcx.points[0] - centre)
@@ -165,10 +165,10 @@ def _groove_to_crux(lcx: Vessel, crux: np.ndarray) -> Vessel | None:
     local = np.column_stack(
         [distances * np.cos(angles), distances * np.sin(angles), np.linspace(apical, 0, 20)]
     )
-    return Vessel("LCX", *resample(centre + local @ frame, np.full(20, lcx.radii[-1]), 1.0))
+    return Branch("LCX", *resample(centre + local @ frame, np.full(20, lcx.radii[-1]), 1.0))
 
 
-def remove_left_main(roots: list[Vessel], rng: np.random.Generator) -> None:
+def remove_left_main(roots: list[Branch], rng: np.random.Generator) -> None:
     """The LAD and the LCX get ostia of their own, side by side or as one."""
     lm = find(roots, "LM")
     if not lm or lm not in roots or any(branch.label == "RI" for branch in lm.branches):

@@ -4,7 +4,7 @@ import numpy as np
 
 from TopoLabLib.core.polyline import unit
 from TopoLabLib.network.geometry import HEART_AXES
-from training.vessel import Vessel
+from training.branch import Branch
 
 # From the lateral wall, the left atrioventricular groove lies towards the base and below.
 _TOWARDS_GROOVE = unit(-HEART_AXES[0] - 0.7 * HEART_AXES[2])
@@ -12,7 +12,7 @@ _SHORTEST_LIMB = 12
 _INFERIOR_WALL_MM = 45  # of the left groove, before the crux
 
 
-def read_again(vessel: Vessel) -> None:
+def read_again(vessel: Branch) -> None:
     """A run without forks takes the class of its start, and an RCA without a PDA runs to its tip."""
     while onward := _sole_continuation(vessel):
         junction, label = vessel.last, onward.label
@@ -27,14 +27,14 @@ def read_again(vessel: Vessel) -> None:
         read_again(branch)
 
 
-def _sole_continuation(vessel: Vessel) -> Vessel | None:
+def _sole_continuation(vessel: Branch) -> Branch | None:
     at_end = [branch for branch in vessel.branches if branch.origin == vessel.last]
     if vessel.label == "RCA" and not any(branch.label == "R-PDA" for branch in at_end):
         at_end = [branch for branch in at_end if branch.label == "R-PLB"][:1] or at_end
     return at_end[0] if len(at_end) == 1 else None
 
 
-def _rename_left_main(vessel: Vessel, onward_label: str | None, junction: int) -> None:
+def _rename_left_main(vessel: Branch, onward_label: str | None, junction: int) -> None:
     """The left main ends at its last fork; without one, the vessel that is left starts at the ostium."""
     forks = [b.origin for b in vessel.branches if b.origin < junction and b.label in ("LAD", "LCX", "RI")]
     if forks:
@@ -45,7 +45,7 @@ def _rename_left_main(vessel: Vessel, onward_label: str | None, junction: int) -
         vessel.label = onward_label
 
 
-def _end_in_pda(lcx: Vessel, crux: int) -> None:
+def _end_in_pda(lcx: Branch, crux: int) -> None:
     """A run that leaves the last fork on the inferior wall and ends in the posterior groove is the PDA."""
     fork = max((branch.origin for branch in lcx.branches if branch.origin < crux), default=0)
     if fork > max(0, crux - _INFERIOR_WALL_MM):
@@ -54,7 +54,7 @@ def _end_in_pda(lcx: Vessel, crux: int) -> None:
         lcx.branches.append(rest)
 
 
-def _follow_groove(lcx: Vessel, junction: int) -> None:
+def _follow_groove(lcx: Branch, junction: int) -> None:
     """Where no vessel stays in the groove, the limb nearer to it is the LCX."""
 
     def leaning(points: np.ndarray) -> float:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from TopoLabLib.core.polyline import unit
-from training.vessel import Vessel, all_vessels, find
+from training.branch import Branch, all_vessels, find
 
 _TRUNKS = ("LM", "LAD", "LCX", "RCA")
 
 
-def drop_twigs(roots: list[Vessel], rng: np.random.Generator) -> None:
+def drop_twigs(roots: list[Branch], rng: np.random.Generator) -> None:
     """Side twigs only, so no two runs of different classes merge, whatever the scheme."""
     share = rng.uniform(0, 0.5)
     for vessel in all_vessels(roots):
@@ -21,7 +21,7 @@ def drop_twigs(roots: list[Vessel], rng: np.random.Generator) -> None:
         ]
 
 
-def add_spurs(roots: list[Vessel], rng: np.random.Generator) -> None:
+def add_spurs(roots: list[Branch], rng: np.random.Generator) -> None:
     """Thinning finds twigs that a labeller would not, and the forks that they make change no label."""
     vessels = [vessel for vessel in all_vessels(roots) if vessel.last > 6]
     lengths = np.array([vessel.last for vessel in vessels])
@@ -33,11 +33,11 @@ def add_spurs(roots: list[Vessel], rng: np.random.Generator) -> None:
         steps = np.arange(round(vessel.radii[origin] + rng.uniform(3, 6)))
         radii = np.linspace(vessel.radii[origin], 0.5, len(steps))
         vessel.branches.append(
-            Vessel(None, vessel.points[origin] + np.outer(steps, heading), radii, [], origin)
+            Branch(None, vessel.points[origin] + np.outer(steps, heading), radii, [], origin)
         )
 
 
-def thin_out(roots: list[Vessel], rng: np.random.Generator) -> None:
+def thin_out(roots: list[Branch], rng: np.random.Generator) -> None:
     if rng.random() < 0.1:
         drop_groove(roots, rng)
     if rng.random() < 0.3:
@@ -53,11 +53,11 @@ def thin_out(roots: list[Vessel], rng: np.random.Generator) -> None:
         roots[:] = [root for root in roots if root.label in side] or roots
 
 
-def keep_largest(roots: list[Vessel], count: int, favour: np.ndarray | float = 1.0) -> None:
+def keep_largest(roots: list[Branch], count: int, favour: np.ndarray | float = 1.0) -> None:
     """The trunks, then the vessels of the greatest volume whose parent is kept, to `count` in all."""
     vessels = all_vessels(roots)
     volume = dict(zip(vessels, np.array([np.sum(vessel.radii**2) for vessel in vessels]) * favour))
-    kept, reachable = set[Vessel](), list(roots)
+    kept, reachable = set[Branch](), list(roots)
     while reachable and len(kept) < count:
         vessel = max(reachable, key=lambda v: (v.label in _TRUNKS, volume[v]))
         kept.add(vessel)
@@ -67,7 +67,7 @@ def keep_largest(roots: list[Vessel], count: int, favour: np.ndarray | float = 1
         vessel.branches = [branch for branch in vessel.branches if branch in kept]
 
 
-def shorten_ends(roots: list[Vessel], rng: np.random.Generator) -> None:
+def shorten_ends(roots: list[Branch], rng: np.random.Generator) -> None:
     most = rng.uniform(0.2, 0.8)
     for vessel in all_vessels(roots):
         last_fork = max((branch.origin for branch in vessel.branches), default=0)
@@ -75,7 +75,7 @@ def shorten_ends(roots: list[Vessel], rng: np.random.Generator) -> None:
             vessel.cut(vessel.last - int(free * rng.uniform(0, most)))
 
 
-def occlude(roots: list[Vessel], rng: np.random.Generator) -> None:
+def occlude(roots: list[Branch], rng: np.random.Generator) -> None:
     trunk = find(roots, str(rng.choice(_TRUNKS[1:])))
     if trunk and trunk.last > 20:
         last = int(rng.integers(12, trunk.last))
@@ -83,7 +83,7 @@ def occlude(roots: list[Vessel], rng: np.random.Generator) -> None:
         trunk.branches = [branch for branch in trunk.branches if branch.origin < last - 3]
 
 
-def miss_ostium(roots: list[Vessel], rng: np.random.Generator) -> None:
+def miss_ostium(roots: list[Branch], rng: np.random.Generator) -> None:
     """The mask starts some way down a trunk, or the ostium was put there and leaves a stub behind it."""
     trunk = roots[rng.integers(len(roots))]
     lost = int(rng.integers(3, 12 if trunk.label == "LM" else 35))
@@ -92,10 +92,10 @@ def miss_ostium(roots: list[Vessel], rng: np.random.Generator) -> None:
         return
     roots[roots.index(trunk)] = trunk.cut(lost)
     if lost < 8 and rng.random() < 0.5:
-        roots.append(Vessel("Other", trunk.points[::-1], trunk.radii[::-1]))
+        roots.append(Branch("Other", trunk.points[::-1], trunk.radii[::-1]))
 
 
-def drop_groove(roots: list[Vessel], rng: np.random.Generator) -> None:
+def drop_groove(roots: list[Branch], rng: np.random.Generator) -> None:
     """The thin LCX beyond a large marginal is often missing from a mask."""
     lcx = find(roots, "LCX")
     if lcx and (marginals := [b for b in lcx.branches if b.label == "OM" and b.last > 35]):

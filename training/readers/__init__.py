@@ -11,7 +11,7 @@ from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.io.volumes import read_image
 from training.heart import Heart
 from training.ranks import Ranks
-from training.readers.entry import Entry, NotReviewed
+from training.readers.found_case import FoundCase, NotReviewed
 from training.readers.imagecas_x import list_imagecas_x
 from training.readers.label_maps import list_label_maps
 from training.readers.trees import list_exported_cases, list_reference_trees
@@ -54,7 +54,7 @@ def read_data(
     return Data(hearts, Split(*parts) if parts[0] else None, report)
 
 
-def _list_entries(folder: Path, scheme: Scheme, include_unreviewed: bool) -> list[Entry]:
+def _list_entries(folder: Path, scheme: Scheme, include_unreviewed: bool) -> list[FoundCase]:
     if not folder.is_dir():
         raise InputError(f"{folder}: no such folder")
     if (folder / "trees").is_dir():
@@ -66,7 +66,7 @@ def _list_entries(folder: Path, scheme: Scheme, include_unreviewed: bool) -> lis
     raise InputError(f"{folder}: it holds no trees/, labels/, labelsTr/ or filelist/, and no CASE/tree.json")
 
 
-def _read(entry: Entry, needs_image: bool) -> Heart | InputError:
+def _read(entry: FoundCase, needs_image: bool) -> Heart | InputError:
     try:
         heart = entry.read()
         if not len(heart.tree):

@@ -8,7 +8,7 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
 from training.heart import Heart
 from training.readers.class_names import class_called
-from training.readers.entry import Entry
+from training.readers.found_case import FoundCase
 from training.readers.label_maps import read_label_map
 
 # Values 1 to 14. Its "Other" holds third and fourth diagonals and marginals, so it is not our Other.
@@ -30,7 +30,7 @@ _NAMES = (
 )
 
 
-def list_imagecas_x(folder: Path, scheme: Scheme) -> list[Entry]:
+def list_imagecas_x(folder: Path, scheme: Scheme) -> list[FoundCase]:
     table = {value: class_called(name, scheme) for value, name in enumerate(_NAMES, 1)}
 
     def listed(part: str) -> list[str]:
@@ -50,4 +50,4 @@ def list_imagecas_x(folder: Path, scheme: Scheme) -> list[Entry]:
                 raise InputError(
                     f"{folder / 'filelist'}: scan {scan} is in both {part_of[scan]}.txt and {part}.txt"
                 )
-    return [Entry(scan, partial(read, scan), part) for scan, part in part_of.items()]
+    return [FoundCase(scan, partial(read, scan), part) for scan, part in part_of.items()]

@@ -21,12 +21,12 @@ from TopoLabLib.volume import Mask
 from TopoLabLib.workflow.case_names import stem
 from training.heart import Heart
 from training.readers.class_names import BACKGROUND, class_called
-from training.readers.entry import Entry, find_images
+from training.readers.found_case import FoundCase, find_images
 
 Table = Mapping[int, str | None]  # a voxel value's class; None for artery without one
 
 
-def list_label_maps(folder: Path, scheme: Scheme) -> list[Entry]:
+def list_label_maps(folder: Path, scheme: Scheme) -> list[FoundCase]:
     maps, images = ("labelsTr", "imagesTr") if (folder / "labelsTr").is_dir() else ("labels", "images")
     files = sorted(f for f in (folder / maps).glob("[!.]*") if f.name.lower().endswith(VOLUME_EXTENSIONS))
     if doubles := [name for name, count in Counter(map(stem, files)).items() if count > 1]:
@@ -39,7 +39,7 @@ def list_label_maps(folder: Path, scheme: Scheme) -> list[Entry]:
         return replace(heart, name=stem(file), patient=stem(file), image=image)
 
     found = zip(files, find_images(files, folder / images))
-    return [Entry(stem(file), partial(read, file, image)) for file, image in found]
+    return [FoundCase(stem(file), partial(read, file, image)) for file, image in found]
 
 
 def read_table(file: Path, scheme: Scheme) -> Table:

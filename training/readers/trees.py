@@ -13,12 +13,12 @@ from TopoLabLib.io.labelled_tree import labelled_tree
 from TopoLabLib.io.tree_json import FILE_NAME, parse_tree
 from TopoLabLib.workflow.case_names import stem
 from training.heart import Heart
-from training.readers.entry import Entry, NotReviewed, find_images
+from training.readers.found_case import FoundCase, NotReviewed, find_images
 
 _UNTRUSTED_TAGS = ("graft", "not evaluable")  # the class of such a segment says nothing about anatomy
 
 
-def list_reference_trees(folder: Path, scheme: Scheme) -> list[Entry]:
+def list_reference_trees(folder: Path, scheme: Scheme) -> list[FoundCase]:
     files = sorted(f for f in (folder / "trees").glob("[!.]*") if f.suffix.lower() == ".json")
     masks = {stem(mask): mask for mask in (folder / "masks").glob("*")}
     images = find_images([file.with_suffix("") for file in files], folder / "images")
@@ -27,10 +27,10 @@ def list_reference_trees(folder: Path, scheme: Scheme) -> list[Entry]:
         heart = _heart(parse_tree(read_bytes(file)), file.stem, scheme)
         return replace(heart, image=image or heart.image, mask=masks.get(file.stem))
 
-    return [Entry(file.stem, partial(read, file, image)) for file, image in zip(files, images)]
+    return [FoundCase(file.stem, partial(read, file, image)) for file, image in zip(files, images)]
 
 
-def list_exported_cases(folder: Path, scheme: Scheme, include_unreviewed: bool) -> list[Entry]:
+def list_exported_cases(folder: Path, scheme: Scheme, include_unreviewed: bool) -> list[FoundCase]:
     def read(file: Path) -> Heart:
         data = parse_tree(read_bytes(file))
         status = get(data, "review", dict, {}).get("status")
@@ -40,7 +40,9 @@ def list_exported_cases(folder: Path, scheme: Scheme, include_unreviewed: bool) 
             raise NotReviewed("it is not marked done")
         return _heart(data, file.parent.name, scheme)
 
-    return [Entry(file.parent.name, partial(read, file)) for file in sorted(folder.glob(f"*/{FILE_NAME}"))]
+    return [
+        FoundCase(file.parent.name, partial(read, file)) for file in sorted(folder.glob(f"*/{FILE_NAME}"))
+    ]
 
 
 def _heart(data: dict[str, Any], name: str, scheme: Scheme) -> Heart:

@@ -4,16 +4,16 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from training.augment.reading_rules import read_again
+from training.branch import Branch
 from training.synthetic.growth import SHORTEST_MM
-from training.vessel import Vessel
 
 GAP_MM = 0.8
 _NEVER_CUT = ("LM", "LAD", "LCX", "RCA")
 
 
-def stop_short_of_touches(roots: list[Vessel]) -> None:
+def stop_short_of_touches(roots: list[Branch]) -> None:
     """End each branch just before it runs into a trunk, or into a thicker vessel."""
-    top = Vessel(None, np.zeros((0, 3)), np.zeros(0), roots)
+    top = Branch(None, np.zeros((0, 3)), np.zeros(0), roots)
     points, radii = top.points, top.radii
     waiting = [(top, root) for root in roots]
     while waiting:

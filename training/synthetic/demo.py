@@ -7,12 +7,12 @@ import numpy as np
 import SimpleITK as sitk
 
 from TopoLabLib.volume import Mask
+from training.branch import to_heart
 from training.heart import Heart
 from training.rasterize import grid_around, rasterize
 from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics
-from training.vessel import to_heart
 
 SEED = 9
 SPACING_MM = 0.4

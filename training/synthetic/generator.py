@@ -9,10 +9,10 @@ from TopoLabLib.core.polyline import unit
 from TopoLabLib.network.geometry import HEART_AXES
 from training.augment.anatomy import attach_ramus, remove_left_main
 from training.augment.reading_rules import read_again
+from training.branch import Branch, all_vessels
 from training.synthetic import surface
 from training.synthetic.growth import Growth
 from training.synthetic.statistics import Statistics
-from training.vessel import Vessel, all_vessels
 
 Dominance = Literal["right", "left", "co"]
 # Left dominance and codominance are far rarer in people, but real training hearts hardly show them.
@@ -21,7 +21,7 @@ DOMINANCE_SHARES: dict[Dominance, float] = {"right": 0.62, "left": 0.23, "co": 0
 
 def generate(
     statistics: Statistics, rng: np.random.Generator, dominance: Dominance | None = None
-) -> list[Vessel]:
+) -> list[Branch]:
     """The root vessels of one heart in LPS, at the usual size and tilt; augmentation varies those."""
     dominance = dominance or list(DOMINANCE_SHARES)[rng.choice(3, p=list(DOMINANCE_SHARES.values()))]
     grower = _HeartGrowth(statistics, rng)
@@ -43,7 +43,7 @@ class _HeartGrowth(Growth):
     def draw(self, parent: str | None, label: str) -> np.ndarray:
         return self.statistics.kinds[parent, label].draw(self.rng)
 
-    def side_branches(self, trunk: Vessel, label: str, first: int = 5) -> Iterator[tuple[int, float, float]]:
+    def side_branches(self, trunk: Branch, label: str, first: int = 5) -> Iterator[tuple[int, float, float]]:
         """The origin, length and radius of each branch of a class that finds room on the trunk."""
         kind = self.statistics.kinds[trunk.label, label]
         for _ in range(
@@ -64,7 +64,7 @@ class _HeartGrowth(Growth):
         angles = start[0] - aside * (1 - np.exp(-steps / (8 + abs(aside) / 3)))
         return np.column_stack([angles, np.minimum(start[1] + 0.85 * steps / surface.MERIDIAN_MM, 0.85)])
 
-    def pda(self, trunk: Vessel, label: str) -> Vessel:
+    def pda(self, trunk: Branch, label: str) -> Branch:
         _, length, radius = self.draw("RCA", "R-PDA")
         course = self.posterior_groove(self.places[trunk][-1], max(length, 20))
         pda = self.join(trunk, self.along(label, course, radius), trunk.last)
@@ -72,13 +72,13 @@ class _HeartGrowth(Growth):
             self.free_branch(pda, origin, label, self.rng.uniform(5, 14), 0.7, np.array([0.3, 0, 1]))
         return pda
 
-    def left_tree(self, dominance: Dominance, reach: float) -> Vessel:
+    def left_tree(self, dominance: Dominance, reach: float) -> Branch:
         rng = self.rng
         lad, lcx = self.lad(), self.lcx(dominance, reach)
         _, length, radius = self.draw(None, "LM")
         back = self.free_vessel("LM", lad.points[0], length, radius, surface.LEFT_OSTIUM_DIRECTION)
         count = max(3, min(len(back.points), int(length)))
-        lm = Vessel("LM", back.points[:count][::-1], self.taper(count, radius, 0.95 * radius))
+        lm = Branch("LM", back.points[:count][::-1], self.taper(count, radius, 0.95 * radius))
         self.join(lm, lad, lm.last)
         self.join(lm, lcx, lm.last)
         if rng.random() < 0.4:
@@ -88,7 +88,7 @@ class _HeartGrowth(Growth):
             attach_ramus(lm, lad if rng.random() < 0.5 else lcx, ramus, int(rng.integers(4)))
         return lm
 
-    def lad(self) -> Vessel:
+    def lad(self) -> Branch:
         rng = self.rng
         levels = np.linspace(0, np.clip(rng.normal(1.02, 0.15), 0.6, 1.3), 60)  # beyond 1 it wraps the apex
         angles = np.interp(levels, surface.LAD_LEVELS, surface.LAD_ANGLES)
@@ -110,7 +110,7 @@ class _HeartGrowth(Growth):
             self.wall_branch(lad, origin, "Other", length, radius, rng.normal(-70, 18), 35)
         return lad
 
-    def lcx(self, dominance: Dominance, reach: float) -> Vessel:
+    def lcx(self, dominance: Dominance, reach: float) -> Branch:
         rng = self.rng
         course = self.groove(surface.LEFT_FORK, reach)
         if dominance != "left" and rng.random() < 0.45:
@@ -143,7 +143,7 @@ class _HeartGrowth(Growth):
             self.pda(lcx, "L-PDA")
         return lcx
 
-    def right_tree(self, dominance: Dominance, left_reach: float) -> list[Vessel]:
+    def right_tree(self, dominance: Dominance, left_reach: float) -> list[Branch]:
         rng = self.rng
         has_pda = dominance != "left" and rng.random() < 0.92
         early = rng.random() < 0.15
@@ -173,7 +173,7 @@ class _HeartGrowth(Growth):
         )  # some have their own ostium
         return [rca, conus]
 
-    def posterolateral(self, rca: Vessel, last_angle: float) -> None:
+    def posterolateral(self, rca: Branch, last_angle: float) -> None:
         rng, start = self.rng, self.places[rca][-1]
         groove = self.groove(start[0], last_angle, start[1])
         groove[:, 1] -= rng.uniform(0, 0.08) * np.sin(np.linspace(0, np.pi, len(groove)))

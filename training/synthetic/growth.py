@@ -3,9 +3,9 @@
 import numpy as np
 
 from TopoLabLib.core.polyline import arc_lengths, interpolate, unit
+from training.branch import Branch
 from training.synthetic.statistics import Statistics
 from training.synthetic.surface import MERIDIAN_MM, Surface, walk
-from training.vessel import Vessel
 
 SHORTEST_MM = 5
 
@@ -15,7 +15,7 @@ class Growth:
         self.statistics, self.rng = statistics, rng
         self.surface = Surface(rng)
         self.tortuosity = rng.lognormal(0.45, 0.35)
-        self.places: dict[Vessel, np.ndarray] = {}  # of each point of the vessels that lie on the surface
+        self.places: dict[Branch, np.ndarray] = {}  # of each point of the vessels that lie on the surface
 
     def wiggle(self, count: int, columns: int, mm: float = 1.0) -> np.ndarray:
         """Smooth offsets in millimetres that start at zero: long bends, and curls that tighten distally."""
@@ -31,14 +31,14 @@ class Growth:
         radii = tip + 1.08 * (radius - tip) * np.linspace(1, 0, count) ** self.rng.uniform(0.6, 1.2)
         return radii * self.rng.lognormal(0, 0.06, count)
 
-    def along(self, label: str, course: np.ndarray, radius: float, tip: float | None = None) -> Vessel:
+    def along(self, label: str, course: np.ndarray, radius: float, tip: float | None = None) -> Branch:
         """A vessel that follows a course of places, with bends of its own."""
         arc = arc_lengths(self.surface.locate(course))
         places = interpolate(course, arc, np.linspace(0, arc[-1], max(SHORTEST_MM, round(arc[-1])) + 1))
         offsets = self.wiggle(len(places), 2)
         places += offsets * [1.3, 1 / MERIDIAN_MM]
         points = self.surface.locate(places) + self.wiggle(len(places), 3, 0.5)
-        vessel = Vessel(label, points, self.taper(len(points), radius, tip))
+        vessel = Branch(label, points, self.taper(len(points), radius, tip))
         self.places[vessel] = places
         return vessel
 
@@ -49,7 +49,7 @@ class Growth:
         course = walk(start, final + (heading - final) * np.exp(-steps / turn_mm))
         return course[: max(SHORTEST_MM, int(np.sum(course[:, 1] <= self.rng.uniform(0.5, 0.85)))) + 1]
 
-    def join(self, parent: Vessel, branch: Vessel, origin: int) -> Vessel:
+    def join(self, parent: Branch, branch: Branch, origin: int) -> Branch:
         parent.attach(branch, origin, reach_mm=10)
         # Inside the parent's lumen the wall is as far away as the parent's.
         inside = np.exp(-((np.arange(len(branch.radii)) / 2.2) ** 2))
@@ -58,21 +58,21 @@ class Growth:
 
     def wall_branch(
         self,
-        parent: Vessel,
+        parent: Branch,
         origin: int,
         label: str,
         length: float,
         radius: float,
         heading: float,
         turn_mm: float,
-    ) -> Vessel:
+    ) -> Branch:
         turn_mm *= self.rng.lognormal(0, 0.35)
         course = self.towards_apex(self.places[parent][origin], length, heading, turn_mm)
         return self.add_twigs(self.join(parent, self.along(label, course, radius), origin))
 
     def free_vessel(
         self, label: str, start: np.ndarray, length: float, radius: float, towards: np.ndarray
-    ) -> Vessel:
+    ) -> Branch:
         """A vessel that leaves the surface, roughly in a direction."""
         count = max(SHORTEST_MM, int(length)) + 1
         first = unit(unit(towards) + self.rng.normal(0, 0.35, 3))
@@ -80,15 +80,15 @@ class Growth:
         turns = np.arange(count - 1)[:, None] / self.rng.uniform(25, 60)  # a long one curls round the atria
         directions = first * np.cos(turns) + sideways * np.sin(turns)
         points = start + np.vstack([np.zeros(3), np.cumsum(directions, axis=0)]) + self.wiggle(count, 3)
-        return Vessel(label, points, self.taper(count, radius))
+        return Branch(label, points, self.taper(count, radius))
 
     def free_branch(
-        self, parent: Vessel, origin: int, label: str, length: float, radius: float, towards: np.ndarray
-    ) -> Vessel:
+        self, parent: Branch, origin: int, label: str, length: float, radius: float, towards: np.ndarray
+    ) -> Branch:
         branch = self.free_vessel(label, parent.points[origin], length, radius, towards)
         return self.add_twigs(self.join(parent, branch, origin))
 
-    def add_twigs(self, vessel: Vessel, first: int = 4) -> Vessel:
+    def add_twigs(self, vessel: Branch, first: int = 4) -> Branch:
         """Forks along a side branch. All that hangs from it has its class."""
         room = vessel.last - 4 - first
         for _ in range(self.rng.poisson(self.statistics.forks_per_mm * max(room, 0))):

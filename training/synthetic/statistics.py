@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from training.vessel import Vessel, all_vessels
+from training.branch import Branch, all_vessels
 
 Kind = tuple[str | None, str | None]  # the parent's class, None at an ostium, and the vessel's own
 
@@ -49,12 +49,12 @@ class Statistics:
     forks_per_mm: float = 0.015  # along a side branch
 
 
-def measure(hearts: Sequence[list[Vessel]]) -> Statistics:
+def measure(hearts: Sequence[list[Branch]]) -> Statistics:
     """From these hearts alone. A kind of which they hold fewer than five keeps its textbook figures."""
     rows: dict[Kind, list[tuple[float, float, float]]] = {kind: [] for kind in _WITHOUT_DATA}
     side_mm = side_forks = 0
     for roots in hearts:
-        pairs: list[tuple[str | None, Vessel]] = [(None, root) for root in roots]
+        pairs: list[tuple[str | None, Branch]] = [(None, root) for root in roots]
         pairs += [(v.label, branch) for v in all_vessels(roots) if v.label for branch in v.branches]
         for parent, vessel in pairs:
             if (parent, vessel.label) in rows:

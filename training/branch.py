@@ -11,7 +11,7 @@ from training.heart import Heart
 
 
 @dataclass(eq=False)
-class Vessel:
+class Branch:
     """Points lie about a millimetre apart, so a count of points serves as a length.
 
     Copies share their arrays: assign new ones, never write into them.
@@ -20,7 +20,7 @@ class Vessel:
     label: str | None
     points: np.ndarray
     radii: np.ndarray
-    branches: list["Vessel"] = field(default_factory=list)
+    branches: list["Branch"] = field(default_factory=list)
     origin: int = 0  # the parent's point at which it leaves, at least 1
     variant: bool = False
 
@@ -28,13 +28,13 @@ class Vessel:
     def last(self) -> int:
         return len(self.points) - 1
 
-    def family(self) -> Iterator["Vessel"]:
+    def family(self) -> Iterator["Branch"]:
         """This vessel and all that hang from it, parents first."""
         yield self
         for branch in self.branches:
             yield from branch.family()
 
-    def copy(self) -> "Vessel":
+    def copy(self) -> "Branch":
         return replace(self, branches=[branch.copy() for branch in self.branches])
 
     def relabel(self, label: str) -> None:
@@ -52,7 +52,7 @@ class Vessel:
             lambda p: (point - start) * np.exp(-np.linalg.norm(p - start, axis=1)[:, None] / reach_mm)
         )
 
-    def attach(self, branch: "Vessel", origin: int, reach_mm: float = 20.0) -> None:
+    def attach(self, branch: "Branch", origin: int, reach_mm: float = 20.0) -> None:
         branch.origin = min(max(origin, 1), self.last)
         branch.start_at(self.points[branch.origin], reach_mm)
         self.branches.append(branch)
@@ -60,17 +60,17 @@ class Vessel:
     def nearest(self, point: np.ndarray) -> int:
         return int(np.linalg.norm(self.points - point, axis=1).argmin())
 
-    def cut(self, last: int) -> "Vessel":
+    def cut(self, last: int) -> "Branch":
         """End this vessel at a point, and return the rest with the branches beyond."""
         beyond = [
             replace(branch, origin=branch.origin - last) for branch in self.branches if branch.origin > last
         ]
-        rest = Vessel(self.label, self.points[last:], self.radii[last:], beyond, last)
+        rest = Branch(self.label, self.points[last:], self.radii[last:], beyond, last)
         self.points, self.radii = self.points[: last + 1], self.radii[: last + 1]
         self.branches = [branch for branch in self.branches if branch.origin <= last]
         return rest
 
-    def extend(self, onward: "Vessel") -> None:
+    def extend(self, onward: "Branch") -> None:
         """Carry on into a vessel that starts at this one's end."""
         self.branches = [branch for branch in self.branches if branch is not onward]
         self.branches += [replace(branch, origin=branch.origin + self.last) for branch in onward.branches]
@@ -78,21 +78,21 @@ class Vessel:
         self.radii = np.concatenate([self.radii, onward.radii[1:]])
 
 
-def all_vessels(roots: list[Vessel]) -> list[Vessel]:
+def all_vessels(roots: list[Branch]) -> list[Branch]:
     return [vessel for root in roots for vessel in root.family()]
 
 
-def find(roots: list[Vessel], label: str) -> Vessel | None:
+def find(roots: list[Branch], label: str) -> Branch | None:
     return next((vessel for root in roots for vessel in root.family() if vessel.label == label), None)
 
 
-def to_vessels(heart: Heart) -> list[Vessel]:
+def to_vessels(heart: Heart) -> list[Branch]:
     """The root vessels. At a fork, a vessel goes on in the longest child of its own class."""
     tree = heart.tree
-    grown: dict[int, Vessel] = {}
+    grown: dict[int, Branch] = {}
     for index in reversed(range(len(tree))):
         segment = tree.segments[index]
-        vessel = Vessel(heart.labels[index], *resample(segment.points, segment.radii, 1.0))
+        vessel = Branch(heart.labels[index], *resample(segment.points, segment.radii, 1.0))
         vessel.variant = index in heart.variants
         vessel.branches = [replace(grown.pop(child), origin=vessel.last) for child in tree.children[index]]
         if alike := [b for b in vessel.branches if b.label == vessel.label and not b.variant]:
@@ -101,12 +101,12 @@ def to_vessels(heart: Heart) -> list[Vessel]:
     return list(grown.values())[::-1]
 
 
-def to_heart(roots: list[Vessel]) -> Heart:
+def to_heart(roots: list[Branch]) -> Heart:
     segments: list[Segment] = []
     labels: list[str | None] = []
     variants: set[int] = set()
 
-    def add(vessel: Vessel, parent: int | None) -> None:
+    def add(vessel: Branch, parent: int | None) -> None:
         if vessel.variant:
             variants.add(len(segments))
         first = 0

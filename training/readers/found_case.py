@@ -11,7 +11,7 @@ from training.heart import Heart
 
 
 @dataclass(frozen=True)
-class Entry:
+class FoundCase:
     name: str
     read: Callable[[], Heart]
     part: str = ""  # train, val or test, if the data set says

@@ -19,7 +19,7 @@ from support.drawn_heart import (
     without,
 )
 from TopoLabLib.case.case import build_case
-from TopoLabLib.case.edits import STRUCTURE_KINDS
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme, load_scheme
 from TopoLabLib.io.tree_json import case_from_json, case_to_json
@@ -175,7 +175,7 @@ def test_a_done_case_keeps_its_labels_under_another_checkpoint_and_reopens_if_th
 
 @given(
     st.lists(
-        st.tuples(st.sampled_from(STRUCTURE_KINDS), st.sampled_from([*RUNS, "loose"]), st.floats(0, 1)),
+        st.tuples(st.sampled_from(list(RESHAPE_KINDS)), st.sampled_from([*RUNS, "loose"]), st.floats(0, 1)),
         max_size=5,
     )
 )

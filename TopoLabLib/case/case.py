@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 
 from TopoLabLib.case.dominance import derive_dominance
 from TopoLabLib.case.edits import Edit, Unplaced, format_point
-from TopoLabLib.case.labelling import Labelling, PlacedPins, label_tree, place_pins
+from TopoLabLib.case.labelling import Labelling, label_tree, place_pins
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels
+from TopoLabLib.case.pin_kinds import Confirm, Label, Pin, PlacedPins
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import Link, VesselGraph
@@ -49,7 +50,7 @@ class Review:
 class Case:
     structure: Structure
     scoring: Scoring
-    pins: tuple[Edit, ...] = ()
+    pins: tuple[Pin, ...] = ()
     source: Source = field(default_factory=Source)
     review: Review = field(default_factory=Review)
 
@@ -108,6 +109,11 @@ class Case:
     def warnings(self) -> list[str]:
         return [*self.graph.warnings, *self.scoring.scores.warnings, *map(str, self.unplaced)]
 
+    def label_of(self, segment: int) -> str:
+        if (label := self.labels[segment]) is None:
+            raise InputError("this segment has no class yet; give it one first")
+        return label
+
     def vessel_confidence(self, vessel: Vessel) -> float:
         """That of the least sure segment on its path."""
         return min(self.confidences[segment] for segment in vessel.path)
@@ -151,7 +157,7 @@ class Case:
             f"no vessel lies within {MAX_CLICK_MM:g} mm of {format_point(as_point(point))}{hint}"
         )
 
-    def holding(self, labels: Mapping[int, str], kind: str, by: str) -> "Case":
+    def holding(self, labels: Mapping[int, str], kind: type[Label], by: str) -> "Case":
         """This case with as many pins added as it takes for these segments to have these labels."""
         case = self
         for _ in labels:
@@ -159,7 +165,7 @@ class Case:
             if segment is None:
                 break
             at, along = case.structure.locator.anchor(segment)
-            case = case.with_pin(segment, Edit(kind, at, along, value=labels[segment], by=by))
+            case = case.with_pin(segment, kind(at, along, value=labels[segment], by=by))
         return case
 
     def with_review(self, review: Review) -> "Case":
@@ -168,10 +174,11 @@ class Case:
         vars(case).update(vars(self), review=review)
         return case
 
-    def with_pin(self, segment: int, pin: Edit) -> "Case":
-        """This case with a label that replaces any that the segment was given before."""
-        place = self.structure.locator.place
-        return replace(self, pins=(*(p for p in self.pins if not p.sets_label or place(p) != segment), pin))
+    def with_pin(self, segment: int, pin: Pin) -> "Case":
+        """This case with a pin on a segment, and without the earlier pins that it replaces."""
+        locator = self.structure.locator
+        kept = (p for p in self.pins if not pin.replaces(p, p.segment(locator) == segment))
+        return replace(self, pins=(*kept, pin))
 
 
 def build_case(
@@ -194,7 +201,7 @@ def build_case(
     # A reader has accepted every label, so the network may not change one under the status "done".
     accepted = {segment: label for segment, label in enumerate(previous.labels) if label}
     if _same_tree(case.tree, previous.tree) and set(accepted.values()) <= set(case.scheme.names):
-        return case.holding(accepted, "confirm", previous.review.reader)
+        return case.holding(accepted, Confirm, previous.review.reader)
     return replace(case, review=replace(case.review, status="in progress"))
 
 

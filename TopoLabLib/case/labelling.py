@@ -1,15 +1,15 @@
 """Each segment's label, from the scores and the user's pins."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from TopoLabLib.case.dominance import ABSENT, PRESENT
-from TopoLabLib.case.edits import OFF_VESSEL, Edit, Unplaced
+from TopoLabLib.case.edits import OFF_VESSEL, Unplaced
 from TopoLabLib.case.naming import longest_path
+from TopoLabLib.case.pin_kinds import Pin, PlacedPins
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.tree import Tree
@@ -17,16 +17,6 @@ from TopoLabLib.decoding.pins import Decoded, PinDecoder
 from TopoLabLib.scoring import Scoring
 
 PLAUSIBLE = 0.02  # a pinned dominance makes its PDA of a segment only if the model gives that this chance
-
-
-@dataclass
-class PlacedPins:
-    """Where the pins lie on a tree."""
-
-    labels: dict[int, Edit] = field(default_factory=dict)
-    tags: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
-    dominance: str | None = None
-    unplaced: list[Unplaced] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,21 +27,16 @@ class Labelling:
     variants: frozenset[int]  # segments whose connection to their parent, or ostium, breaks the rules
 
 
-def place_pins(structure: Structure, scoring: Scoring, pins: Sequence[Edit]) -> PlacedPins:
+def place_pins(structure: Structure, scoring: Scoring, pins: Sequence[Pin]) -> PlacedPins:
     placed = PlacedPins()
     for pin in reversed(pins):
-        if pin.kind == "dominance":
-            placed.dominance = placed.dominance or pin.value
-        elif (segment := structure.locator.place(pin)) is None:
-            placed.unplaced.append(Unplaced(pin, OFF_VESSEL))
-        elif pin.kind == "tag":
-            placed.tags[segment] = sorted({*placed.tags[segment], pin.value})
-        elif pin.value not in scoring.scheme.names:
-            placed.unplaced.append(Unplaced(pin, f"the checkpoint has no class {pin.value}"))
-        elif (later := placed.labels.setdefault(segment, pin)).value != pin.value:
-            placed.unplaced.append(
-                Unplaced(pin, f"its segment is now one with that of a later {later.value}")
-            )
+        try:
+            if (segment := pin.segment(structure.locator)) is None:
+                raise InputError(OFF_VESSEL)
+            pin.place(placed, segment, scoring.scheme)
+            placed.segments[pin] = segment
+        except InputError as error:
+            placed.unplaced.append(Unplaced(pin, str(error)))
     return placed
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from TopoLabLib.case.edits import Edit, Unplaced
+from TopoLabLib.case.edits import Unplaced
 from TopoLabLib.case.locating import Locator
-from TopoLabLib.case.reshaping import reshape
+from TopoLabLib.case.reshape_kinds import Reshape
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import VesselGraph, grow_tree
 from TopoLabLib.core.tree import Tree
@@ -16,11 +16,11 @@ from TopoLabLib.core.tree import Tree
 class Structure:
     extracted: VesselGraph
     graph: VesselGraph  # after the edits
-    edits: tuple[Edit, ...] = ()
+    edits: tuple[Reshape, ...] = ()
     unplaced: tuple[Unplaced, ...] = ()
 
     @classmethod
-    def of(cls, extracted: VesselGraph, edits: Iterable[Edit] = ()) -> "Structure":
+    def of(cls, extracted: VesselGraph, edits: Iterable[Reshape] = ()) -> "Structure":
         """Replay edits, which may have been made on another extraction."""
         # Rounded here and not when saved, so that a reopened case is the same to the last bit.
         extracted = replace(
@@ -45,8 +45,8 @@ class Structure:
     def locator(self) -> Locator:
         return Locator(self.tree)
 
-    def edited(self, edit: Edit) -> "Structure":
-        edited = replace(self, graph=reshape(self.graph, self.locator, edit), edits=(*self.edits, edit))
+    def edited(self, edit: Reshape) -> "Structure":
+        edited = replace(self, graph=edit.apply(self.graph, self.locator), edits=(*self.edits, edit))
         if self.tree.attached and not edited.tree.attached:
             raise InputError("it would leave no artery with an ostium")
         return edited

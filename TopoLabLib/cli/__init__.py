@@ -6,16 +6,17 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from TopoLabLib.cli.arguments import build_parser
 from TopoLabLib.core.errors import InputError
 
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
     # The arrays are small, so threads only contend with the processes that thin. Read when numpy loads.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    from TopoLabLib.cli.arguments import build_parser
+
+    arguments = build_parser().parse_args(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a file's name may not fit the console
     module, function = arguments.run

@@ -1,22 +1,13 @@
-"""The commands and their options. Nothing heavy is imported, so help and mistakes are answered at once."""
+"""The commands and their options. Little is imported, so help and mistakes are answered at once."""
 
 import argparse
 import math
 import re
+from functools import partial
 from pathlib import Path
 
-from TopoLabLib.case.edits import DOMINANCES, TAGS
-
-_RESHAPING = {
-    "ostium": "move this tree's ostium here",
-    "split": "end the segment here",
-    "exclude": "leave out this branch, such as a vein",
-    "include": "bring an excluded branch back",
-    "bridge": "join this loose piece to the nearest vessel, or to --to",
-    "unbridge": "remove the bridge in this segment",
-    "cut": "open the loop here, and mend its old cut",
-    "detach": "cut here, leaving what lies beyond loose",
-}
+from TopoLabLib.case.pin_kinds import PIN_KINDS
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
 
 
 def coordinate(text: str) -> float:
@@ -93,20 +84,24 @@ def _add_edit(edit: argparse.ArgumentParser) -> None:
     edit.add_argument("case", type=Path, metavar="DIR/CASE")
     edit.add_argument("--at", nargs=3, type=coordinate, metavar=xyz, help="a point on the vessel, in LPS mm")
     here = edit.add_argument_group("labels, with --at")
-    here.add_argument("--label", metavar="CLASS")
+    whole = edit.add_argument_group("the whole case")
+    for name, pin in PIN_KINDS.items():
+        add = partial((here if pin.points else whole).add_argument, f"--{name}", dest=name, help=pin.help)
+        if pin.option_choices:
+            add(action="append", type=str.lower, choices=pin.option_choices)
+        elif pin.metavar:
+            add(action="append", metavar=pin.metavar)
+        else:
+            add(action="append_const", const="")
     here.add_argument("--name", help="such as OM1, which sets the class too")
     here.add_argument("--trunk", action="store_true", help="the main vessel continues here")
-    here.add_argument("--confirm", action="store_true", help="keep the label as it is")
     here.add_argument("--unpin", action="store_true", help="give the label back to the model")
-    here.add_argument("--tag", action="append", default=[], help=", ".join(TAGS))
     here.add_argument("--untag", action="append", default=[], metavar="TAG")
     structure = edit.add_argument_group("the tree, with --at; the network runs again")
     one_of = structure.add_mutually_exclusive_group()
-    for kind, summary in _RESHAPING.items():
-        one_of.add_argument(f"--{kind}", dest="reshape", action="store_const", const=kind, help=summary)
+    for name, reshape in RESHAPE_KINDS.items():
+        one_of.add_argument(f"--{name}", dest="reshape", action="store_const", const=name, help=reshape.help)
     structure.add_argument("--to", nargs=3, type=coordinate, metavar=xyz, help="where a bridge ends")
-    whole = edit.add_argument_group("the whole case")
-    whole.add_argument("--dominance", type=str.lower, choices=(*DOMINANCES, "auto"))
     whole.add_argument("--status", type=str.lower, choices=("new", "in-progress", "done", "skipped"))
     whole.add_argument("--note")
     whole.add_argument("--discard-unplaced", action="store_true", help="forget corrections that fit nowhere")

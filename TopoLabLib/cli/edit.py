@@ -3,14 +3,23 @@
 import sys
 from argparse import Namespace
 
+from TopoLabLib.case.pin_kinds import PIN_KINDS, WHOLE_CASE, Label, Pin
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.volumes import read_image
 from TopoLabLib.review.session import Session, changes_between, describe_changes
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.pipeline import load_scorer
 
-_AT_A_POINT = ("reshape", "label", "name", "trunk", "confirm", "unpin", "tag", "untag")
-_OF_THE_CASE = ("dominance", "status", "note", "discard_unplaced")
+_AT_A_POINT = (
+    "reshape",
+    "name",
+    "trunk",
+    "unpin",
+    "untag",
+    *(n for n, pin in PIN_KINDS.items() if pin.points),
+)
+_OF_THE_CASE = ("status", "note", "discard_unplaced", *(n for n, pin in PIN_KINDS.items() if not pin.points))
 
 
 def run_edit(arguments: Namespace) -> int:
@@ -19,7 +28,7 @@ def run_edit(arguments: Namespace) -> int:
         raise InputError("say what to change, such as --at X Y Z --label LAD")
     if (arguments.at is None) != asked.isdisjoint(_AT_A_POINT):
         raise InputError("--at X Y Z and a change at that point, such as --label CLASS, go together")
-    if arguments.to and arguments.reshape != "bridge":
+    if arguments.to and not (arguments.reshape and "to" in RESHAPE_KINDS[arguments.reshape].points):
         raise InputError("--to goes with --bridge")
     folder = CaseFolder(arguments.case)
     before = folder.load()
@@ -60,20 +69,25 @@ def _edit_segment(session: Session, arguments: Namespace) -> None:
         session.unpin(segment)
     if arguments.trunk:
         session.continue_trunk(segment, at)
-    if arguments.label is not None:
-        session.label(segment, arguments.label, at)
+    _pin(session, arguments, Label, segment)
     if arguments.name is not None:
         session.name(segment, arguments.name, at)
-    if arguments.confirm:
-        session.confirm(segment, at)
-    for tags, on in ((arguments.untag, False), (arguments.tag, True)):
-        for tag in tags:
-            session.tag(segment, tag, on, at)
+    for tag in arguments.untag:
+        session.tag(segment, tag, False, at)
+    for kind in PIN_KINDS.values():
+        if kind.points and kind is not Label:
+            _pin(session, arguments, kind, segment)
+
+
+def _pin(session: Session, arguments: Namespace, kind: type[Pin], segment: int) -> None:
+    for value in getattr(arguments, kind.kind) or ():
+        session.pin(kind, segment, value, arguments.at)
 
 
 def _edit_case(session: Session, arguments: Namespace) -> None:
-    if arguments.dominance:
-        session.set_dominance(None if arguments.dominance == "auto" else arguments.dominance)
+    for kind in PIN_KINDS.values():
+        if not kind.points:
+            _pin(session, arguments, kind, WHOLE_CASE)
     if arguments.discard_unplaced:
         session.discard_unplaced()
     if arguments.status or arguments.note is not None:

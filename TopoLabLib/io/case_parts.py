@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from TopoLabLib.case.case import STATUSES, Review, Source
-from TopoLabLib.case.edits import DOMINANCES, PIN_KINDS, STRUCTURE_KINDS, TAGS, Edit
+from TopoLabLib.case.edits import Edit
 from TopoLabLib.case.locating import as_point
+from TopoLabLib.case.pin_kinds import PIN_KINDS
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Reshape
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import Link, VesselGraph
@@ -18,17 +20,15 @@ MAX_STEP_MM = 1000.0
 MAX_TOTAL_MM = 100_000.0  # a dense heart has 1,500 mm of centreline
 
 
-def edit_to_dict(edit: Edit) -> dict[str, Any]:
-    return {key: value for key, value in vars(edit).items() if value}
-
-
 def edit_from_dict(data: dict[str, Any]) -> Edit:
-    kind = get(data, "kind", str)
-    needed = {"at": kind != "dominance", "along": "along" in data, "to": kind == "bridge"}
+    name = get(data, "kind", str)
+    kind = PIN_KINDS.get(name) or RESHAPE_KINDS.get(name)
+    if kind is None:
+        raise damaged("edits")
+    needed = {"at": "at" in kind.points, "along": "along" in data, "to": "to" in kind.points}
     at, along, to = (as_point(get_numbers(data, key, 3)) if needed[key] else None for key in needed)
-    edit = Edit(kind, at, along, to, *(get(data, key, str, "") for key in ("value", "name", "by", "time")))
-    values = {"tag": TAGS, "dominance": DOMINANCES}.get(kind, (edit.value,))
-    if kind not in PIN_KINDS + STRUCTURE_KINDS or edit.value not in values:
+    edit = kind(at, along, to, *(get(data, key, str, "") for key in ("value", "name", "by", "time")))
+    if kind.choices and edit.value not in kind.choices:
         raise damaged("edits")
     return edit
 
@@ -41,7 +41,7 @@ def structure_to_dict(structure: Structure) -> dict[str, Any]:
     graph = structure.extracted
     arrays = ("points", "radii", "links", "ostia", "cuts", "bridges", "splits", "excluded")
     return {
-        "edits": [edit_to_dict(edit) for edit in structure.edits],
+        "edits": [edit.to_dict() for edit in structure.edits],
         "graph": {
             **{key: np.asarray(getattr(graph, key)).tolist() for key in arrays},
             "uncovered_mm3": float(graph.uncovered_mm3),
@@ -52,7 +52,7 @@ def structure_to_dict(structure: Structure) -> dict[str, Any]:
 
 
 def structure_from_dict(data: dict[str, Any]) -> Structure:
-    edits = [edit for edit in edits_from_dict(data) if edit.kind in STRUCTURE_KINDS]
+    edits = [edit for edit in edits_from_dict(data) if isinstance(edit, Reshape)]
     return Structure.of(_graph_from_dict(get(data, "graph", dict)), edits)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from TopoLabLib.case.case import Case, Review, Source
-from TopoLabLib.case.edits import PIN_KINDS
+from TopoLabLib.case.pin_kinds import Confirm, Label, Pin
 from TopoLabLib.case.scct import NONE, UNDETERMINED, Run, scct_runs
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.limits import MAX_SEGMENTS
@@ -42,7 +42,7 @@ def case_from_json(text: str | bytes) -> Case:
     if "graph" not in data:
         raise InputError("this tree holds no graph and no scores, so it cannot be edited or exported")
     header = _header(data)
-    pins = tuple(edit for edit in case_parts.edits_from_dict(data) if edit.kind in PIN_KINDS)
+    pins = tuple(edit for edit in case_parts.edits_from_dict(data) if isinstance(edit, Pin))
     structure, scoring = case_parts.structure_from_dict(data), case_parts.scoring_from_dict(data)
     stored = [segment.get("label") for segment in get_list(data, "segments", dict)]
     if not structure.tree.attached or not len(structure.tree) == len(stored) == len(
@@ -59,7 +59,7 @@ def case_from_json(text: str | bytes) -> Case:
             raise damaged("label")
     # The labels in the file are the last word, also if another program changed them.
     labels = {index: case.scheme[label].name for index, label in enumerate(stored) if label is not None}
-    return case.holding(labels, "label", FILE_NAME)
+    return case.holding(labels, Label, FILE_NAME)
 
 
 def read_case(path: Path | str) -> Case:
@@ -111,7 +111,7 @@ def _case_to_dict(case: Case) -> dict[str, Any]:
         "aorta_mm3": round(float(graph.aorta_mm3), 1),
         "cuts": [graph.points[list(cut)].tolist() for cut in graph.cuts],
         "bridges": [graph.points[list(bridge)].tolist() for bridge in graph.bridges],
-        "edits": [case_parts.edit_to_dict(edit) for edit in case.edits],
+        "edits": [edit.to_dict() for edit in case.edits],
         "segments": [_segment_to_dict(case, index, runs) for index, runs in enumerate(scct_runs(case))],
         "scheme": scoring["scheme"],
         "scores": scoring["scores"],
@@ -130,7 +130,7 @@ def _segment_to_dict(case: Case, index: int, runs: list[Run]) -> dict[str, Any]:
         "confidence": round(case.confidences[index], 4),
         "source": case.labelling.sources[index],
         "reader": pin.by if pin else None,
-        "confirmed": pin is not None and pin.kind == "confirm",
+        "confirmed": isinstance(pin, Confirm),
         "variant": index in case.labelling.variants,
         "standing": segment.standing,
         "bridged": bool(case.bridges_in(index)),

@@ -2,29 +2,22 @@
 
 import getpass
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import TypeVar
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.edits import DOMINANCES, STRUCTURE_KINDS, TAGS, Edit
-from TopoLabLib.case.locating import as_point
+from TopoLabLib.case.edits import Edit
+from TopoLabLib.case.pin_kinds import Label, Pin
+from TopoLabLib.case.reshape_kinds import Reshape
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 
 MAX_NAME_LENGTH = 40
-_ALREADY_SO = {
-    "ostium": "the ostium is already there",
-    "split": "a segment already ends there",
-    "exclude": "this branch is already excluded",
-    "include": "this branch is not excluded",
-    "bridge": "these two vessels are already connected",
-    "unbridge": "there is no bridge there",
-    "cut": "the vessel is already cut there",
-    "detach": "the vessel is already cut there",
-}
+E = TypeVar("E", bound=Edit)
 
 
 def default_reader() -> str:
@@ -34,30 +27,27 @@ def default_reader() -> str:
         return ""
 
 
-def new_edit(kind: str, by: str) -> Edit:
-    return Edit(kind, by=by, time=datetime.now(UTC).isoformat(timespec="seconds"))
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def anchored(edit: Edit, case: Case, segment: int, near: ArrayLike | None) -> Edit:
-    clear_of_forks = edit.kind in ("exclude", "include") or edit.kind not in STRUCTURE_KINDS
-    at, along = case.structure.locator.anchor(segment, near, clear_of_forks)
-    return replace(edit, at=at, along=along)
+def new_edit(kind: type[E], by: str, case: Case, segment: int, near: ArrayLike | None) -> E:
+    if not kind.points:
+        return kind(by=by, time=now())
+    at, along = case.structure.locator.anchor(segment, near, kind.clear_of_forks)
+    return kind(at, along, by=by, time=now())
 
 
-def set_label(case: Case, segment: int, pin: Edit, label: str) -> Case:
-    if case.tree.segments[segment].standing == "excluded":
-        raise InputError("this branch is excluded; include it before labelling it")
-    label = case.scheme[label].name
-    earlier = case.placed.labels.get(segment)
-    name = pin.name or (earlier.name if earlier and earlier.value == label else "")
-    return case.with_pin(segment, replace(pin, value=label, name=name))
+def add_pin(case: Case, segment: int, pin: Pin, value: str = "") -> Case:
+    return replace(pin, value=value).added_to(case, segment)
 
 
-def confirm(case: Case, segment: int, pin: Edit) -> Case:
-    return case if segment in case.placed.labels else set_label(case, segment, pin, _label_of(case, segment))
+def remove_pin(case: Case, segment: int, pin: Pin, value: str = "") -> Case:
+    """Without what this pin would replace."""
+    return replace(case, pins=add_pin(case, segment, pin, value).pins[:-1])
 
 
-def set_name(case: Case, segment: int, pin: Edit, name: str) -> Case:
+def set_name(case: Case, segment: int, pin: Label, name: str) -> Case:
     """A name such as "om 1" sets the class too. Any other text names the vessel and keeps its class."""
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
@@ -67,8 +57,8 @@ def set_name(case: Case, segment: int, pin: Edit, name: str) -> Case:
             name = label + (match[1] or "")
             break
     else:
-        label = _label_of(case, segment)
-    case = set_label(case, segment, replace(pin, name=name), label)
+        label = case.label_of(segment)
+    case = add_pin(case, segment, replace(pin, name=name), label)
     # The vessel gives up its old name, and another vessel gives up this ordinal.
     vessel = _same_class_run(case, segment)
     outdated = [
@@ -79,7 +69,7 @@ def set_name(case: Case, segment: int, pin: Edit, name: str) -> Case:
     return replace(case, pins=tuple(replace(p, name="") if p in outdated else p for p in case.pins))
 
 
-def continue_trunk(case: Case, segment: int, pin: Edit) -> Case:
+def continue_trunk(case: Case, segment: int, pin: Label) -> Case:
     """Lead the nearest trunk upstream into this segment, whatever was said of the other limbs."""
     path = case.tree.path_to(segment)
     trunks = [label for s in path if (label := case.labels[s]) and case.scheme[label].trunk]
@@ -94,24 +84,10 @@ def continue_trunk(case: Case, segment: int, pin: Edit) -> Case:
         and fork in case.tree.path_to(where)
         and (other.value == trunk) != (where in path)
     ]
-    return set_label(without_pins(case, outdated), segment, pin, trunk)
+    return add_pin(without_pins(case, outdated), segment, pin, trunk)
 
 
-def set_tag(case: Case, segment: int, pin: Edit, tag: str, on: bool) -> Case:
-    tag = _choice(tag, TAGS, "tag")
-    place = case.structure.locator.place
-    others = [p for p in case.pins if not (p.kind == "tag" and p.value == tag and place(p) == segment)]
-    return replace(case, pins=(*others, replace(pin, value=tag)) if on else tuple(others))
-
-
-def set_dominance(case: Case, pin: Edit, dominance: str | None) -> Case:
-    others = tuple(p for p in case.pins if p.kind != "dominance")
-    if dominance is None:
-        return replace(case, pins=others)
-    return replace(case, pins=(*others, replace(pin, value=_choice(dominance, DOMINANCES, "dominance"))))
-
-
-def without_pins(case: Case, unwanted: list[Edit]) -> Case:
+def without_pins(case: Case, unwanted: Collection[Edit]) -> Case:
     return replace(case, pins=tuple(pin for pin in case.pins if pin not in unwanted))
 
 
@@ -121,35 +97,11 @@ def without_unplaced(case: Case) -> Case:
     return replace(without_pins(case, unplaced), structure=replace(case.structure, edits=edits, unplaced=()))
 
 
-def propose_structure(case: Case, segment: int, edit: Edit, to: ArrayLike | None) -> Structure:
-    if edit.kind == "bridge":
-        edit = _aim_bridge(case, segment, edit, to)
-    elif edit.kind == "unbridge" and (bridges := case.bridges_in(segment)):
-        middles = case.graph.points[np.array(bridges)].mean(axis=1)
-        edit = replace(edit, at=as_point(middles[np.linalg.norm(middles - edit.at, axis=1).argmin()]))
-    structure = case.structure.edited(edit)
+def propose_structure(case: Case, segment: int, edit: Reshape, to: ArrayLike | None) -> Structure:
+    structure = case.structure.edited(edit.aimed(case, segment, to))
     if structure.graph is case.graph:
-        raise InputError(_ALREADY_SO[edit.kind])
+        raise InputError(edit.already)
     return structure
-
-
-def _aim_bridge(case: Case, segment: int, edit: Edit, to: ArrayLike | None) -> Edit:
-    """From the end of the segment's piece that is nearest to `to`, or else to any other attached vessel."""
-    tree, locator = case.tree, case.structure.locator
-    piece = tree.subtree(tree.path_to(segment)[0])
-    if to is not None:
-        targets = np.array([locator.anchor(case.segment_at(to), to, clear=False)[0]])
-    elif tree.segments[segment].standing == "attached":
-        raise InputError("this vessel is already connected to an ostium; say where the bridge should end")
-    else:
-        targets = locator.points[np.isin(locator.owners, list(set(tree.attached) - set(piece)))]
-    if not len(targets):
-        raise InputError("there is no other vessel to bridge to")
-    tips = [tree.segments[s].points[-1] for s in piece if not tree.children[s]]
-    ends = np.array([tree.segments[piece[0]].points[0], *tips])
-    gaps = np.linalg.norm(ends[:, None] - targets, axis=2)
-    end, target = np.unravel_index(gaps.argmin(), gaps.shape)
-    return replace(edit, at=as_point(ends[end]), along=None, to=as_point(targets[target]))
 
 
 def _same_class_run(case: Case, segment: int) -> set[int]:
@@ -163,17 +115,3 @@ def _same_class_run(case: Case, segment: int) -> set[int]:
         if case.labels[below] == label and case.tree.parents[below] in run:
             run.add(below)
     return run
-
-
-def _label_of(case: Case, segment: int) -> str:
-    label = case.labels[segment]
-    if label is None:
-        raise InputError("this segment has no class yet; give it one first")
-    return label
-
-
-def _choice(text: str, choices: tuple[str, ...], what: str) -> str:
-    choice = re.sub(r"[\s_-]+", " ", text.strip().casefold())
-    if choice not in choices:
-        raise InputError(f"{text!r} is no {what}; choose from {', '.join(choices)}")
-    return choice

@@ -8,7 +8,8 @@ from time import monotonic
 from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import STATUSES, Case
-from TopoLabLib.case.edits import STRUCTURE_KINDS, Edit
+from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Dominance, Label, Pin, Tag
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.review import corrections
@@ -65,19 +66,23 @@ class Session:
         self._visited: set[int] = set()
         self._last_action = monotonic()
 
+    def pin(
+        self, kind: type[Pin], segment: int, value: str = "", near: ArrayLike | None = None
+    ) -> list[Change]:
+        """Any correction that needs no new scores."""
+        return self.apply(corrections.add_pin(self.case, segment, self._edit(kind, segment, near), value))
+
     def label(self, segment: int, label: str, near: ArrayLike | None = None) -> list[Change]:
-        return self.apply(
-            corrections.set_label(self.case, segment, self._edit("label", segment, near), label)
-        )
+        return self.pin(Label, segment, label, near)
 
     def confirm(self, segment: int, near: ArrayLike | None = None) -> list[Change]:
-        return self.apply(corrections.confirm(self.case, segment, self._edit("confirm", segment, near)))
+        return self.pin(Confirm, segment, near=near)
 
     def name(self, segment: int, name: str, near: ArrayLike | None = None) -> list[Change]:
-        return self.apply(corrections.set_name(self.case, segment, self._edit("label", segment, near), name))
+        return self.apply(corrections.set_name(self.case, segment, self._edit(Label, segment, near), name))
 
     def continue_trunk(self, segment: int, near: ArrayLike | None = None) -> list[Change]:
-        return self.apply(corrections.continue_trunk(self.case, segment, self._edit("label", segment, near)))
+        return self.apply(corrections.continue_trunk(self.case, segment, self._edit(Label, segment, near)))
 
     def unpin(self, segment: int) -> list[Change]:
         """Give a segment's label and name back to the model."""
@@ -86,12 +91,13 @@ class Session:
         return self.apply(corrections.without_pins(self.case, [self.case.placed.labels[segment]]))
 
     def tag(self, segment: int, tag: str, on: bool = True, near: ArrayLike | None = None) -> list[Change]:
-        return self.apply(corrections.set_tag(self.case, segment, self._edit("tag", segment, near), tag, on))
+        if on:
+            return self.pin(Tag, segment, tag, near)
+        return self.apply(corrections.remove_pin(self.case, segment, self._edit(Tag, segment, near), tag))
 
     def set_dominance(self, dominance: str | None) -> list[Change]:
         """None lets it follow from the labels again."""
-        pin = corrections.new_edit("dominance", self.reader)
-        return self.apply(corrections.set_dominance(self.case, pin, dominance))
+        return self.pin(Dominance, WHOLE_CASE, "auto" if dominance is None else dominance)
 
     def discard_unplaced(self) -> list[Change]:
         return self.apply(corrections.without_unplaced(self.case))
@@ -100,9 +106,10 @@ class Session:
         self, kind: str, segment: int, near: ArrayLike | None = None, to: ArrayLike | None = None
     ) -> Structure:
         """The first half of an edit of the structure. Nothing changes until its tree is scored."""
-        if kind not in STRUCTURE_KINDS:
-            raise InputError(f"{kind!r} is no edit of the tree; choose from {', '.join(STRUCTURE_KINDS)}")
-        return corrections.propose_structure(self.case, segment, self._edit(kind, segment, near), to)
+        if kind not in RESHAPE_KINDS:
+            raise InputError(f"{kind!r} is no edit of the tree; choose from {', '.join(RESHAPE_KINDS)}")
+        edit = self._edit(RESHAPE_KINDS[kind], segment, near)
+        return corrections.propose_structure(self.case, segment, edit, to)
 
     def commit(self, proposal: Structure, scoring: Scoring) -> list[Change]:
         """The second half. Labels that were set in between are kept."""
@@ -172,8 +179,8 @@ class Session:
             self._visited.add(segment)
         return segment
 
-    def _edit(self, kind: str, segment: int, near: ArrayLike | None) -> Edit:
-        return corrections.anchored(corrections.new_edit(kind, self.reader), self.case, segment, near)
+    def _edit(self, kind: type[corrections.E], segment: int, near: ArrayLike | None) -> corrections.E:
+        return corrections.new_edit(kind, self.reader, self.case, segment, near)
 
     def _restore(self, case: Case) -> list[Change]:
         changes = changes_between(self.case, case)

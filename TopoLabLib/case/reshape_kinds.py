@@ -1,0 +1,204 @@
+"""The corrections that change the tree. All keep the graph a forest with at most one ostium in a piece."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from TopoLabLib.case.edits import OFF_VESSEL, Edit
+from TopoLabLib.case.locating import REACH_MM, Locator, as_point
+from TopoLabLib.case.reshaping import nearest_link, nearest_node, piece_of, sever, snapped_node, without_link
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.graph import VesselGraph
+
+if TYPE_CHECKING:
+    from TopoLabLib.case.case import Case
+
+RESHAPE_KINDS: dict[str, type["Reshape"]] = {}
+
+
+class Reshape(Edit):
+    title: ClassVar[str]  # its entry in the panel's menu
+    already: ClassVar[str]  # the refusal if it would change nothing
+    clear_of_forks = False
+
+    def __init_subclass__(cls) -> None:
+        RESHAPE_KINDS[cls.kind] = cls
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return True
+
+    def aimed(self, case: "Case", segment: int, to: ArrayLike | None) -> Self:
+        """The edit as it is stored, from where the reader clicked."""
+        return self
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        """The edited graph, or the same object if it is already as the edit asks."""
+        raise NotImplementedError
+
+    def segment(self, locator: Locator) -> int:
+        segment = locator.place(self)
+        if segment is None:
+            raise InputError(OFF_VESSEL)
+        return segment
+
+    def nodes(self, locator: Locator) -> tuple[int, ...]:
+        return locator.tree.segments[self.segment(locator)].nodes
+
+
+class Ostium(Reshape):
+    kind, title = "ostium", "The ostium is here"
+    help = "move this tree's ostium here"
+    done, already = "Moved the ostium", "the ostium is already there"
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        node = snapped_node(graph, self.nodes(locator), self.at)
+        if node in graph.ostia:
+            return graph
+        piece = piece_of(graph, node)
+        ostia = tuple(node if ostium in piece else ostium for ostium in graph.ostia)
+        return replace(graph, ostia=ostia if node in ostia else (*ostia, node))
+
+
+class Split(Reshape):
+    kind, title = "split", "Split the segment here"
+    help = "end the segment here"
+    done, already = "Split a segment", "a segment already ends there"
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        nodes = self.nodes(locator)
+        node = nearest_node(graph, nodes, self.at)[0]
+        return graph if node in (nodes[0], nodes[-1]) else replace(graph, splits=(*graph.splits, node))
+
+
+class Exclude(Reshape):
+    kind, title = "exclude", "Exclude this branch (vein, artefact)"
+    help = "leave out this branch, such as a vein"
+    done, already = "Excluded a branch", "this branch is already excluded"
+    clear_of_forks = True
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return case.tree.segments[segment].standing != "excluded"
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        segment = locator.tree.segments[self.segment(locator)]
+        if segment.standing == "excluded":
+            return graph
+        return replace(graph, excluded=(*graph.excluded, segment.nodes[1]))
+
+
+class Include(Reshape):
+    kind, title = "include", "Include this branch again"
+    help = "bring an excluded branch back"
+    done, already = "Included a branch again", "this branch is not excluded"
+    clear_of_forks = True
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return case.tree.segments[segment].standing == "excluded"
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        path = locator.tree.path_to(self.segment(locator))
+        upstream = {node for index in path for node in locator.tree.segments[index].nodes[1:]}
+        if upstream.isdisjoint(graph.excluded):
+            return graph
+        return replace(graph, excluded=tuple(node for node in graph.excluded if node not in upstream))
+
+
+class Bridge(Reshape):
+    """Hangs the piece at `at` from the vessel at `to`. If both have an ostium, the first loses its own."""
+
+    kind, title = "bridge", "Bridge this piece to the nearest vessel"
+    help = "join this loose piece to the nearest vessel, or to --to"
+    done, already = "Bridged a gap", "these two vessels are already connected"
+    points = ("at", "to")
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return case.tree.segments[segment].standing == "loose"
+
+    def aimed(self, case: "Case", segment: int, to: ArrayLike | None) -> Self:
+        """From the end of the segment's piece that is nearest to `to`, or else to any attached vessel."""
+        tree, locator = case.tree, case.structure.locator
+        piece = tree.subtree(tree.path_to(segment)[0])
+        if to is not None:
+            targets = np.array([locator.anchor(case.segment_at(to), to, clear=False)[0]])
+        elif tree.segments[segment].standing == "attached":
+            raise InputError("this vessel is already connected to an ostium; say where the bridge should end")
+        else:
+            targets = locator.points[np.isin(locator.owners, list(set(tree.attached) - set(piece)))]
+        if not len(targets):
+            raise InputError("there is no other vessel to bridge to")
+        tips = [tree.segments[s].points[-1] for s in piece if not tree.children[s]]
+        ends = np.array([tree.segments[piece[0]].points[0], *tips])
+        gaps = np.linalg.norm(ends[:, None] - targets, axis=2)
+        end, target = np.unravel_index(gaps.argmin(), gaps.shape)
+        return replace(self, at=as_point(ends[end]), along=None, to=as_point(targets[target]))
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        start = snapped_node(graph, self.nodes(locator), self.at)
+        end = snapped_node(graph, replace(self, at=self.to, along=None).nodes(locator), self.to)
+        piece = piece_of(graph, start)
+        if end in piece:
+            return graph
+        fed = not piece_of(graph, end).isdisjoint(graph.ostia)
+        ostia = tuple(ostium for ostium in graph.ostia if not (fed and ostium in piece))
+        if {start, end} in map(set, graph.cuts):
+            cuts = without_link(graph.cuts, (start, end))
+            return replace(graph, links=(*graph.links, (start, end)), cuts=cuts, ostia=ostia)
+        return replace(graph, bridges=(*graph.bridges, (start, end)), ostia=ostia)
+
+
+class Unbridge(Reshape):
+    kind, title = "unbridge", "Remove the bridge"
+    help = "remove the bridge in this segment"
+    done, already = "Removed a bridge", "there is no bridge there"
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return bool(case.bridges_in(segment))
+
+    def aimed(self, case: "Case", segment: int, to: ArrayLike | None) -> Self:
+        if not (bridges := case.bridges_in(segment)):
+            return self
+        middles = case.graph.points[np.array(bridges)].mean(axis=1)
+        return replace(self, at=as_point(middles[np.linalg.norm(middles - self.at, axis=1).argmin()]))
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        if not graph.bridges:
+            return graph
+        bridge, distance = nearest_link(graph, graph.bridges, self.at)
+        return graph if distance > REACH_MM else replace(graph, bridges=without_link(graph.bridges, bridge))
+
+
+class Cut(Reshape):
+    kind, title = "cut", "Move the loop's cut here"
+    help = "open the loop here, and mend its old cut"
+    done, already = "Moved a loop's cut", "the vessel is already cut there"
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return bool(case.graph.cuts)
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        severed, beyond = sever(graph, self.nodes(locator), self.at)
+        if beyond is None:
+            return graph
+        piece = piece_of(severed, beyond)
+        on_loop = [cut for cut in graph.cuts if (cut[0] in piece) != (cut[1] in piece)]
+        if not on_loop:
+            raise InputError("this point lies on no loop")
+        mended = nearest_link(graph, on_loop, self.at)[0]
+        return replace(severed, links=(*severed.links, mended), cuts=without_link(severed.cuts, mended))
+
+
+class Detach(Reshape):
+    kind, title = "detach", "Cut the vessel here"
+    help = "cut here, leaving what lies beyond loose"
+    done, already = "Cut a vessel", "the vessel is already cut there"
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        return sever(graph, self.nodes(locator), self.at)[0]

@@ -47,7 +47,7 @@ class TopoLabWidget(ScriptedLoadableModuleWidget):
         # Imported when the module is first opened, so that it does not slow the start of Slicer.
         from TopoLabSlicerLib import app
         from TopoLabSlicerLib.panel.module_panel import ModulePanel
-        from TopoLabSlicerLib.workspace import Workspace
+        from TopoLabSlicerLib.state.workspace import Workspace
 
         super().setup()
         self.workspace = Workspace(app.scene())

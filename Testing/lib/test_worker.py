@@ -22,5 +22,5 @@ def test_an_unforeseen_error_is_one_line_for_the_user_and_a_traceback_for_the_lo
         raise MemoryError("out of memory\nat a second line")
 
     answer = _answer(Label(ModelChoice(), None, None, None), Tools(load_model, print))
-    assert isinstance(answer, Failed) and "MemoryError: out of memory)" in answer.message
+    assert isinstance(answer, Failed) and "MemoryError: out of memory)" in str(answer.error)
     assert "Traceback" in capsys.readouterr().err

@@ -4,11 +4,11 @@ from support import slicer_app
 from support.drawn_heart import RUNS, draw_mask, drawn_case
 from support.panel_driver import PanelDriver
 from support.slicer_fixtures import as_in_slicer, world  # noqa: F401
-from TopoLabSlicerLib import tasks
+from TopoLabSlicerLib.jobs import tasks
+from TopoLabSlicerLib.jobs.worker_client import WorkerClient
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.scene.segments import segment_names
 from TopoLabSlicerLib.scene.writing import add_mask
-from TopoLabSlicerLib.worker_client import WorkerClient
 
 
 class SharedWorker(WorkerClient):

@@ -223,8 +223,8 @@ def test_the_worker_can_be_cancelled_may_die_stays_warm_and_ends_with_the_scene(
     panel.wait()
     assert "stopped unexpectedly" in panel.text and scene.GetNumberOfNodes() == nodes
 
-    stages, refresh = [], panel.workspace.status.changed
-    panel.workspace.status.changed = lambda: (stages.append(panel.workspace.status.stage), refresh())
+    stages = []
+    panel.workspace.status.subscribe(lambda: stages.append(panel.workspace.tasks.stage))
     panel.press("Apply")
     warm = python_of(panel)
     assert {"Working: thinning", "Working: labelling"} <= set(stages)

@@ -18,7 +18,7 @@ from support.drawn_heart import (
 )
 from support.scene_nodes import FLIP, captions, color, course, curves, legend, radii
 from TopoLabLib.case.case import build_case
-from TopoLabSlicerLib.selection import Selection
+from TopoLabSlicerLib.state.selection import Selection
 
 
 def curve_of(panel, run):

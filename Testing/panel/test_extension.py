@@ -16,8 +16,9 @@ MODULE = ROOT / "TopoLabSlicer"
 LOAD = """
 import importlib, pkgutil, sys, sysconfig, types
 folder, testing, *missing = sys.argv[1:]
-sys.modules.update(dict.fromkeys(missing))
 sys.path += [folder, testing, sysconfig.get_path("purelib", vars={"base": sys.executable + "/../.."})]
+from support.slicer_fixtures import NotBundled
+sys.meta_path.insert(0, NotBundled(missing))
 from support.slicer_app import ModuleRegistration
 import TopoLab, TopoLabLib, TopoLabSlicerLib
 TopoLab.TopoLab(ModuleRegistration())

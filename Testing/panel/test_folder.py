@@ -128,6 +128,8 @@ def test_masks_with_several_values_ask_which_are_artery(panel, tmp_path):
     sitk.WriteImage(to_image(array, mask.grid), str(tmp_path / "masks" / "a.nrrd"))
     open_folder(panel, tmp_path)
     assert "values 1, 2" in panel.text and "Artery values" in panel.text and "--segment" not in panel.text
+    panel.press("Label all")
+    assert "1 failed" in panel.text and "Artery values" in panel.text and "--segment" not in panel.text
 
 
 def test_a_case_that_someone_else_changed_is_not_overwritten_nor_left_in_silence(panel, dialogs, tmp_path):

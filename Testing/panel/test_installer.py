@@ -17,7 +17,7 @@ from support import strict_qt
 from support.phantoms import heart_mask
 from support.slicer_app import qt
 from TopoLabLib.core.errors import InputError
-from TopoLabSlicerLib import installer
+from TopoLabSlicerLib.jobs import installer
 from TopoLabSlicerLib.scene.writing import add_mask
 
 

@@ -51,8 +51,8 @@ class PanelDriver:
     def wait(self, until=None):
         deadline = time.monotonic() + TIMEOUT_SECONDS
         qt_application.processEvents()
-        while not (until() if until else not self.workspace.status.busy):
-            assert time.monotonic() < deadline, f"still at {self.workspace.status.stage!r}"
+        while not (until() if until else not self.workspace.tasks.busy):
+            assert time.monotonic() < deadline, f"still at {self.workspace.tasks.stage!r}"
             QTest.qSleep(10)
             qt_application.processEvents()
         qt_application.processEvents()

@@ -1,5 +1,22 @@
-"""The one error that is shown to users as it is."""
+"""The errors that are shown to users as they are."""
+
+from typing import Self
 
 
 class InputError(Exception):
     """Something the user gave cannot be used. The message is one line that names the cause."""
+
+    @property
+    def cause(self) -> str:
+        return str(self.args[0])
+
+    def about(self, subject: object) -> Self:
+        """The same kind of error, with the file or node that it concerns in front."""
+        return type(self)(f"{subject}: {self.cause}")
+
+
+class ArteriesNotChosen(InputError):
+    """A mask holds several labels. The panel has another remedy for that than the command line."""
+
+    def __str__(self) -> str:
+        return f"{self.cause}; say which are artery with --segment"

@@ -105,7 +105,7 @@ def _refusing(path: Path | str) -> Iterator[None]:
         with np.errstate(all="ignore"):  # a damaged file's numbers are refused by the checks, in one line
             yield
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise error.about(path) from error
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
     except (EOFError, struct.error) as error:

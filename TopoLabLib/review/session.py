@@ -61,6 +61,8 @@ class Session:
         self.case = case
         self.reader = corrections.default_reader() if reader is None else reader
         self.on_change = on_change
+        self._unsaved = False
+        self._listeners: list[Callable[[], None]] = []
         self._done: deque[Case] = deque(maxlen=MAX_UNDO)
         self._undone: list[Case] = []
         self._visited: set[int] = set()
@@ -71,6 +73,16 @@ class Session:
     ) -> list[Change]:
         """Any correction that needs no new scores."""
         return self.apply(corrections.add_pin(self.case, segment, self._edit(kind, segment, near), value))
+
+    def subscribe(self, listener: Callable[[], None]) -> None:
+        """It is called whenever `case` has changed, even if that could not be saved."""
+        self._listeners.append(listener)
+
+    def save(self) -> None:
+        """Done after each action. There is something left to do only if that failed."""
+        if self._unsaved and self.on_change:
+            self.on_change(self.case)
+        self._unsaved = False
 
     def label(self, segment: int, label: str, near: ArrayLike | None = None) -> list[Change]:
         return self.pin(Label, segment, label, near)
@@ -196,5 +208,9 @@ class Session:
         note = review.note if note is None else note
         review = replace(review, status=status, reader=self.reader, note=note, seconds=seconds)
         self.case = case.with_review(review)
-        if self.on_change:
-            self.on_change(self.case)
+        self._unsaved = True
+        try:
+            self.save()
+        finally:
+            for listener in self._listeners:
+                listener()

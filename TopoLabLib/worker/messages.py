@@ -9,6 +9,8 @@ import pickle
 from dataclasses import dataclass
 from typing import Any
 
+from TopoLabLib.core.errors import InputError
+
 PREFIX = b"topolab:"  # sets our lines apart from what a launcher prints
 
 
@@ -24,7 +26,7 @@ class Done:
 
 @dataclass(frozen=True)
 class Failed:
-    message: str  # one line for the user
+    error: InputError
 
 
 def encode(message: object) -> bytes:

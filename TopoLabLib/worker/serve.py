@@ -52,12 +52,14 @@ def _answer(job: Job, tools: Tools) -> Done | Failed:
     try:
         return Done(job.run(tools))
     except InputError as error:
-        return Failed(str(error))
+        return Failed(error)
     except Exception as error:  # noqa: BLE001  (the worker outlives any one job)
         traceback.print_exc()
         sys.stderr.flush()
         cause = traceback.format_exception_only(error)[-1].splitlines()[0]
-        return Failed(f"TopoLab failed ({cause}). Nothing was changed. View > Error Log has the details.")
+        return Failed(
+            InputError(f"TopoLab failed ({cause}). Nothing was changed. View > Error Log has the details.")
+        )
 
 
 def _load_model(choice: ModelChoice) -> Scorer:

@@ -32,12 +32,8 @@ def is_testing() -> bool:
     return bool(slicer.app.testingEnabled())
 
 
-def setting(name: str) -> str:
-    return str(slicer.app.userSettings().value(f"TopoLab/{name}", ""))
-
-
-def save_setting(name: str, value: str) -> None:
-    slicer.app.userSettings().setValue(f"TopoLab/{name}", value)
+def user_settings() -> Any:
+    return slicer.app.userSettings()
 
 
 def confirm(question: str) -> bool:

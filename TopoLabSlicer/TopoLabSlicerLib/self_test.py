@@ -4,10 +4,11 @@ import time
 import unittest
 
 from TopoLabLib.outputs.markups import rgb
-from TopoLabSlicerLib import app, installer
+from TopoLabSlicerLib import app
+from TopoLabSlicerLib.jobs import installer
 from TopoLabSlicerLib.scene.nodes import nodes_of_class
-from TopoLabSlicerLib.selection import Selection
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.state.selection import Selection
+from TopoLabSlicerLib.state.workspace import Workspace
 
 TIMEOUT_SECONDS = 300
 
@@ -21,10 +22,12 @@ def run(test: unittest.TestCase, workspace: Workspace) -> None:
         workspace.load_demo()
         workspace.apply()
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    while workspace.status.busy and time.monotonic() < deadline:
+    while workspace.tasks.busy and time.monotonic() < deadline:
         app.process_events()
         time.sleep(0.02)
-    test.assertIsNotNone(workspace.opened, workspace.status.message or "the worker did not answer in time")
+    test.assertIsNotNone(
+        workspace.opened, workspace.status.message.text or "the worker did not answer in time"
+    )
 
     opened = workspace.current
     curves = nodes_of_class(workspace.scene, "vtkMRMLMarkupsCurveNode")[before:]

@@ -2,28 +2,35 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
-from TopoLabLib.core.errors import InputError
-from TopoLabSlicerLib.selection import Selection
+from TopoLabLib.core.errors import ArteriesNotChosen, InputError
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str = ""
+    is_error: bool = False
 
 
 class Status:
     def __init__(self) -> None:
-        self.message = ""
-        self.is_error = False
-        self.on_click: Callable[[Selection], None] | None = None  # while the message asks for a click
-        self.stage = ""  # of the job under way; empty if there is none
-        self.changed: Callable[[], None] = lambda: None
+        self.message = Message()
+        self._listeners: list[Callable[[], None]] = []
 
-    @property
-    def busy(self) -> bool:
-        return bool(self.stage)
+    def subscribe(self, listener: Callable[[], None]) -> None:
+        """It is called after each event, when any part of the state may have changed."""
+        self._listeners.append(listener)
 
-    def tell(self, message: str, on_click: Callable[[Selection], None] | None = None) -> None:
-        self.message, self.is_error, self.on_click = message, False, on_click
+    def announce(self) -> None:
+        for listener in self._listeners:
+            listener()
 
-    def refuse(self, message: str) -> None:
-        self.message, self.is_error, self.on_click = message, True, None
+    def tell(self, text: str) -> None:
+        self.message = Message(text)
+
+    def refuse(self, text: str) -> None:
+        self.message = Message(text, is_error=True)
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -31,9 +38,16 @@ class Status:
         try:
             yield
         except InputError as error:
-            self.refuse(str(error))
+            self.refuse(explain(error))
         except Exception as error:
             self.refuse(f"TopoLab failed ({type(error).__name__}). View > Error Log has the details.")
             raise
         finally:
-            self.changed()
+            self.announce()
+
+
+def explain(error: InputError) -> str:
+    """The library's message, unless its remedy is one for the command line."""
+    if isinstance(error, ArteriesNotChosen):
+        return f"{error.cause}; say which are artery in the field Artery values, and open the folder again"
+    return str(error)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.errors import ArteriesNotChosen, InputError
 from TopoLabLib.core.limits import MAX_LABEL_VALUES, check_mask_size
 from TopoLabLib.io.voxel_files.stored import NamedSegment, Slab
 from TopoLabLib.volume import Grid, Mask, expand_runs
@@ -46,7 +46,7 @@ def collect_mask(
     if not present:
         raise InputError("the mask is empty")
     if not choices and len(present) > 1:
-        raise InputError(f"it holds {_listing(present, known)}; say which are artery with --segment")
+        raise ArteriesNotChosen(f"it holds {_listing(present, known)}")
     for choice, labels in wanted.items():
         if present.isdisjoint(labels):
             raise InputError(f"it has no voxel of segment {choice!r}; it holds {_listing(present, known)}")

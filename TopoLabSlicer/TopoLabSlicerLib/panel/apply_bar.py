@@ -2,10 +2,10 @@
 
 import qt
 
-from TopoLabSlicerLib.corrections import Corrections
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import ERROR_STYLE, WARNING_STYLE, column, label, row, show_text
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.state.corrections import Corrections
+from TopoLabSlicerLib.state.workspace import Workspace
 
 HEIGHT = 32
 
@@ -30,11 +30,11 @@ class ApplyBar:
         self.widget = column(self._apply, self._progress, self._error, self._warnings, self._discard)
 
     def refresh(self) -> None:
-        status, opened = self._workspace.status, self._workspace.opened
-        self._apply.setVisible(not status.busy)
-        self._progress.setVisible(status.busy)
-        self._stage.setText(status.stage)
-        self._cancel.setEnabled(self._workspace.tasks.worker.running)
-        show_text(self._error, status.message if status.is_error else "")
+        tasks, opened, message = self._workspace.tasks, self._workspace.opened, self._workspace.status.message
+        self._apply.setVisible(not tasks.busy)
+        self._progress.setVisible(tasks.busy)
+        self._stage.setText(tasks.stage or "")
+        self._cancel.setEnabled(tasks.worker.running)
+        show_text(self._error, message.text if message.is_error else "")
         show_text(self._warnings, "\n".join(self._workspace.warnings()))
         self._discard.setVisible(opened is not None and bool(opened.case.unplaced))

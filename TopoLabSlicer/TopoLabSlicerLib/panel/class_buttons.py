@@ -7,7 +7,7 @@ from html import escape
 from TopoLabLib.case.case import Case
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Widget, grid, swatch
-from TopoLabSlicerLib.wording import percent
+from TopoLabSlicerLib.state.wording import percent
 
 KEYS = "1234567890UIOP"
 COLUMNS = 5

@@ -7,15 +7,15 @@ from typing import Any
 import qt
 
 from TopoLabSlicerLib.panel.widgets import Widget, row
-from TopoLabSlicerLib.status import Status
+from TopoLabSlicerLib.state.workspace import Workspace
 
 Action = Callable[[], object]
 
 
 class Controls:
-    def __init__(self, status: Status, panel: Widget) -> None:
+    def __init__(self, workspace: Workspace, panel: Widget) -> None:
         self._muted = False
-        self._status = status
+        self._status, self._tasks = workspace.status, workspace.tasks
         self._panel = panel
         self._keys: list[Any] = []
 
@@ -32,7 +32,7 @@ class Controls:
         """Only an action that just looks at the case may run while the worker has a copy of it."""
 
         def slot(*_: object) -> None:
-            if self._muted or (self._status.busy and not while_busy):
+            if self._muted or (self._tasks.busy and not while_busy):
                 return
             with self._status.reporting():
                 self._status.tell("")

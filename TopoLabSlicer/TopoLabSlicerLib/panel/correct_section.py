@@ -8,12 +8,12 @@ import qt
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import DOMINANCES, TAGS
 from TopoLabLib.review.doubt import doubtful_segments
-from TopoLabSlicerLib.corrections import Corrections
 from TopoLabSlicerLib.panel.class_buttons import ClassButtons
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Section, Widget, label, row
-from TopoLabSlicerLib.wording import DOMINANCE_TITLES, counted, segment_summary
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.state.corrections import Corrections
+from TopoLabSlicerLib.state.wording import DOMINANCE_TITLES, counted, segment_summary
+from TopoLabSlicerLib.state.workspace import Workspace
 
 
 def _standing(standing: str) -> Callable[[Case, int], bool]:
@@ -43,6 +43,7 @@ class CorrectSection(Section):
         self._confirm = self._keyed("Confirm", "C", corrections.confirm, "Keep this label and go on")
         self._undo = self._keyed("Undo", "Z", corrections.undo, "Take back the last action")
         self._redo = self._keyed("Redo", "Y", corrections.redo, "Do it again")
+        controls.key("Esc", lambda: workspace.current.stop_picking())
         controls.key("Ctrl+Z", corrections.undo)
         controls.key("Ctrl+Y", corrections.redo)
         self._selected = label(style="QLabel { font-weight: bold; }")
@@ -66,7 +67,7 @@ class CorrectSection(Section):
     def refresh(self) -> None:
         opened = self._workspace.opened
         self.widget.setVisible(opened is not None)
-        self.widget.setEnabled(not self._workspace.status.busy)
+        self.widget.setEnabled(not self._workspace.tasks.busy)
         self._controls.enable_keys(opened is not None)
         if opened is None:
             return

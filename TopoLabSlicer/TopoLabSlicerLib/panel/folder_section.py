@@ -7,13 +7,17 @@ from functools import partial
 import qt
 
 from TopoLabLib.workflow.worklist import Entry
-from TopoLabSlicerLib import app
-from TopoLabSlicerLib.folder_work import FolderWork
 from TopoLabSlicerLib.panel.controls import Controls, typed_path
 from TopoLabSlicerLib.panel.widgets import Section, Table, Widget, column, form, label, row
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.project.folder_work import FolderWork
+from TopoLabSlicerLib.settings import Setting
+from TopoLabSlicerLib.state.workspace import Workspace
 
-FOLDERS = {"Masks": "A folder of masks", "CT images": "Optional", "Results": "Where each case is saved"}
+FOLDERS = {
+    Setting.MASKS_FOLDER: ("Masks", "A folder of masks"),
+    Setting.IMAGES_FOLDER: ("CT images", "Optional"),
+    Setting.RESULTS_FOLDER: ("Results", "Where each case is saved"),
+}
 STATUS_COLORS = {"new": "#bbbbbb", "in progress": "#ffb000", "done": "#009e73", "skipped": "#606060"}
 
 
@@ -23,14 +27,16 @@ class FolderSection(Section):
     ) -> None:
         self._workspace, self._work, self._on_opened = workspace, work, on_opened
         self._choosing = True
-        self._fields: dict[str, Widget] = {}
+        self._fields: dict[Setting, Widget] = {}
         rows = {}
-        for title, hint in FOLDERS.items():
-            self._fields[title], rows[title] = controls.path_field(hint, partial(controls.ask_folder, title))
-        rows["Artery values"] = self._fields["Artery values"] = qt.QLineEdit()
+        for setting, (title, hint) in FOLDERS.items():
+            self._fields[setting], rows[title] = controls.path_field(
+                hint, partial(controls.ask_folder, title)
+            )
+        rows["Artery values"] = self._fields[Setting.ARTERY_VALUES] = qt.QLineEdit()
         rows["Artery values"].setPlaceholderText("If masks hold more: values or names, with commas")
-        for title, field in self._fields.items():
-            field.setText(app.setting(title))
+        for setting, field in self._fields.items():
+            field.setText(setting.read())
         self._chooser = column(form(rows), controls.button("Open folder", self._open))
 
         self._counts = label()
@@ -60,7 +66,7 @@ class FolderSection(Section):
 
     def refresh(self) -> None:
         work, entries = self._work, list(self._work.states)
-        self.widget.setEnabled(not self._workspace.status.busy)
+        self.widget.setEnabled(not self._workspace.tasks.busy)
         self._chooser.setVisible(self._choosing)
         self._list.setVisible(work.worklist is not None)
         rows = [self._row(entry) for entry in entries]
@@ -77,9 +83,9 @@ class FolderSection(Section):
         return [entry.name, state.review.status, note]
 
     def _open(self) -> None:
-        typed = {title: typed_path(field) for title, field in self._fields.items()}
-        for title, text in typed.items():
-            app.save_setting(title, text)
+        typed = {setting: typed_path(field) for setting, field in self._fields.items()}
+        for setting, text in typed.items():
+            setting.save(text)
         masks, images, results, values = typed.values()
         self._work.segments = tuple(value.strip() for value in values.split(",") if value.strip())
         self._work.open_folder(masks, images, results)

@@ -4,12 +4,12 @@ import qt
 
 from TopoLabLib.worker.jobs import ModelChoice
 from TopoLabSlicerLib.panel.controls import Controls, typed_path
-from TopoLabSlicerLib.panel.widgets import Section, combo, form, row, show_items
+from TopoLabSlicerLib.panel.widgets import Choice, Section, combo, form, row, show_items
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.segments import ct_nodes, mask_nodes
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.state.workspace import Workspace
 
-DEVICES = {"Automatic": "", "CPU": "cpu", "NVIDIA GPU (CUDA)": "cuda"}
+DEVICES = {"": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)"}
 MAX_SEGMENT_ROWS = 6
 
 
@@ -36,7 +36,7 @@ class InputSection(Section):
 
     def refresh(self) -> None:
         scene, inputs = self._workspace.scene, self._workspace.inputs
-        self.widget.setEnabled(not self._workspace.status.busy)
+        self.widget.setEnabled(not self._workspace.tasks.busy)
         self._masks, self._cts = mask_nodes(scene), [None, *ct_nodes(scene)]
         show_items(self._source, [node.GetName() for node in self._masks], _place(inputs.source, self._masks))
         names = [node.GetName() if node else "None" for node in self._cts]
@@ -79,21 +79,20 @@ class AdvancedSection(Section):
         )
         self._checkpoint.setText(workspace.tasks.model.checkpoint)
         controls.connect(self._checkpoint.textChanged, self._choose_model)
-        self._device = combo(list(DEVICES))
-        self._device.setCurrentIndex(max(_place(workspace.tasks.model.device, list(DEVICES.values())), 0))
-        controls.connect(self._device.activated, self._choose_model)
+        self._device = Choice(DEVICES)
+        self._device.show(workspace.tasks.model.device)
+        controls.connect(self._device.widget.activated, self._choose_model)
         reader = qt.QLineEdit(workspace.reader)
         reader.setToolTip("Recorded with each correction")
         controls.connect(reader.textChanged, lambda: workspace.set_reader(reader.property("text")))
-        rows = {"Reader": reader, "Checkpoint": checkpoint_row, "Device": self._device}
+        rows = {"Reader": reader, "Checkpoint": checkpoint_row, "Device": self._device.widget}
         super().__init__("Advanced", form(rows), is_open=False)
 
     def refresh(self) -> None:
-        self.widget.setEnabled(not self._workspace.status.busy)
+        self.widget.setEnabled(not self._workspace.tasks.busy)
 
     def _choose_model(self) -> None:
-        device = DEVICES[self._device.property("currentText")]
-        self._workspace.tasks.choose_model(ModelChoice(typed_path(self._checkpoint), device))
+        self._workspace.tasks.choose_model(ModelChoice(typed_path(self._checkpoint), self._device.value))
 
 
 def _place(item: object, items: list) -> int:

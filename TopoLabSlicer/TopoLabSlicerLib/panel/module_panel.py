@@ -2,7 +2,6 @@
 
 import qt
 
-from TopoLabSlicerLib.folder_work import FolderWork
 from TopoLabSlicerLib.panel.apply_bar import ApplyBar
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.correct_section import CorrectSection
@@ -11,14 +10,15 @@ from TopoLabSlicerLib.panel.folder_section import FolderSection
 from TopoLabSlicerLib.panel.input_section import AdvancedSection, InputSection
 from TopoLabSlicerLib.panel.vessel_section import VesselSection
 from TopoLabSlicerLib.panel.widgets import label, show_text
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.project.folder_work import FolderWork
+from TopoLabSlicerLib.state.workspace import Workspace
 
 
 class ModulePanel:
     def __init__(self, workspace: Workspace) -> None:
         self.widget = qt.QWidget()
         self._workspace = workspace
-        self._controls = controls = Controls(workspace.status, self.widget)
+        self._controls = controls = Controls(workspace, self.widget)
         self.folder_work = work = FolderWork(workspace)
         inputs = InputSection(workspace, controls)
         folder = FolderSection(workspace, work, controls, on_opened=lambda: inputs.set_open(False))
@@ -35,12 +35,13 @@ class ModulePanel:
             if part is correct:
                 layout.addWidget(self._message)
         layout.addStretch(1)
-        workspace.status.changed = self.refresh
+        workspace.status.subscribe(self.refresh)
         workspace.follow_scene()
 
     def refresh(self) -> None:
-        status = self._workspace.status
+        message, opened = self._workspace.status.message, self._workspace.opened
         with self._controls.muted():
             for part in self._parts:
                 part.refresh()
-        show_text(self._message, "" if status.is_error else status.message)
+        prompt = opened.picking.prompt if opened and opened.picking else ""
+        show_text(self._message, prompt or ("" if message.is_error else message.text))

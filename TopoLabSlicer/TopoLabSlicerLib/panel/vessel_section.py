@@ -9,9 +9,9 @@ from TopoLabLib.case.naming import Vessel
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Section, Table, combo, grid, label, row
 from TopoLabSlicerLib.scene.views import ANGLES, describe_angle
-from TopoLabSlicerLib.selection import Selection
-from TopoLabSlicerLib.wording import case_summary, vessel_row
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.state.selection import Selection
+from TopoLabSlicerLib.state.wording import case_summary, vessel_row
+from TopoLabSlicerLib.state.workspace import Workspace
 
 
 class VesselSection(Section):

@@ -1,11 +1,12 @@
 """Plain Qt building blocks, in the spelling that PythonQt and PySide6 share."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 import qt
 
 Widget = Any  # Slicer's Qt classes have no type stubs
+Value = TypeVar("Value")
 
 COLUMN_GAP = 12
 # Translucent, so that the text keeps its contrast in Slicer's light and dark styles.
@@ -87,6 +88,22 @@ def show_items(widget: Widget, items: Sequence[str], current: int) -> None:
         widget.clear()
         widget.addItems(list(items))
     widget.setCurrentIndex(current)
+
+
+class Choice(Generic[Value]):
+    """A drop-down list that answers with a value, so that nothing hangs on its captions."""
+
+    def __init__(self, captions: Mapping[Value, str]) -> None:
+        self._values = list(captions)
+        self.widget = combo(list(captions.values()))
+
+    @property
+    def value(self) -> Value:
+        return self._values[self.widget.property("currentIndex")]
+
+    def show(self, value: Value) -> None:
+        """One that is not offered shows as the first."""
+        self.widget.setCurrentIndex(self._values.index(value) if value in self._values else 0)
 
 
 class Table:

@@ -6,51 +6,57 @@ from typing import Any
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Image
 from TopoLabLib.worker.jobs import Job, ModelChoice, NeedsImage
-from TopoLabSlicerLib import app, installer
+from TopoLabSlicerLib.jobs import installer
+from TopoLabSlicerLib.jobs.worker_client import Listener, WorkerClient
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.reading import image_from_node
+from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.status import Status
-from TopoLabSlicerLib.worker_client import Listener, WorkerClient
 
 
 class Tasks:
     def __init__(self, status: Status) -> None:
         self.worker = WorkerClient()
-        self.model = ModelChoice(app.setting("checkpoint"), app.setting("device"))
+        self.model = ModelChoice(Setting.CHECKPOINT.read(), Setting.DEVICE.read())
+        self.stage: str | None = None  # of the job under way
         self._status = status
+
+    @property
+    def busy(self) -> bool:
+        return self.stage is not None
 
     def choose_model(self, model: ModelChoice) -> None:
         self.model = model
-        app.save_setting("checkpoint", model.checkpoint)
-        app.save_setting("device", model.device)
+        Setting.CHECKPOINT.save(model.checkpoint)
+        Setting.DEVICE.save(model.device)
 
     def run(
         self,
         title: str,
         job: Job,
         done: Callable[[Any], None],
-        failed: Callable[[str], None] | None = None,
+        failed: Callable[[InputError], None] | None = None,
     ) -> None:
         """`failed` is told in place of the user if the job fails and the worker lives on."""
         status = self._status
 
         def progress(stage: str) -> None:
             with status.reporting():
-                status.stage = f"{title}: {stage[:1].lower()}{stage[1:]}"
+                self.stage = f"{title}: {stage[:1].lower()}{stage[1:]}"
 
         def ending(then: Callable[[Any], None]) -> Callable[[Any], None]:
             def end(value: Any) -> None:
                 with status.reporting():
-                    status.stage = ""
+                    self.stage = None
                     then(value)
 
             return end
 
         if starting := not self.worker.running:
             self._install()
-        listener = Listener(progress, ending(done), ending(failed or status.refuse), ending(status.refuse))
+        listener = Listener(progress, ending(done), ending(failed or _refuse), ending(_refuse))
         self.worker.submit(job, listener)
-        status.stage = f"{title}: starting, which takes a moment the first time" if starting else title
+        self.stage = f"{title}: starting, which takes a moment the first time" if starting else title
 
     def run_network(
         self, title: str, ct: Node | None, job: Callable[[Image | None], Job], done: Callable[[Any], None]
@@ -65,19 +71,23 @@ class Tasks:
         self.run(title, NeedsImage(self.model), go_on)
 
     def cancel(self) -> None:
-        if self._status.busy:
+        if self.busy:
             self.stop()
             self._status.tell("Cancelled.")
 
     def stop(self) -> None:
         self.worker.stop()
-        self._status.stage = ""
+        self.stage = None
 
     def _install(self) -> None:
         """Slicer goes on handling clicks during an installation, so the panel is busy meanwhile."""
-        self._status.stage = "Checking the installation"
-        self._status.changed()
+        self.stage = "Checking the installation"
+        self._status.announce()
         try:
             installer.ensure_packages()
         finally:
-            self._status.stage = ""
+            self.stage = None
+
+
+def _refuse(error: InputError) -> None:
+    raise error

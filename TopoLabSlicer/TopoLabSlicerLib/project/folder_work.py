@@ -3,14 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.review.session import Session
 from TopoLabLib.worker.jobs import ExportEntry, Job, LabelEntry
 from TopoLabLib.workflow.worklist import Entry, State, Worklist
-from TopoLabSlicerLib.loaded_entry import LoadedEntry
-from TopoLabSlicerLib.wording import counted
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.project.loaded_entry import LoadedEntry
+from TopoLabSlicerLib.state.wording import counted
+from TopoLabSlicerLib.state.workspace import Workspace
+from TopoLabSlicerLib.status import explain
 
 
 class FolderWork:
@@ -22,7 +21,6 @@ class FolderWork:
         self.problems: dict[Entry, str] = {}  # what went wrong with a case since the folder was opened
         self._workspace = workspace
         self._loaded: LoadedEntry | None = None
-        workspace.saving_session = self._session_for
 
     @property
     def case_folder(self) -> Path | None:
@@ -55,15 +53,15 @@ class FolderWork:
         self.problems.pop(entry, None)
         try:
             self._loaded = loaded = LoadedEntry(workspace.scene, worklist, entry, self.segments)
-            workspace.choose_source(loaded.source)
+            workspace.choose_from(loaded)
             workspace.choose_ct(loaded.ct)
             if loaded.labelled:
                 workspace.show_session(loaded.start_session())
             if loaded.problem:
                 raise InputError(loaded.problem)
         except InputError as error:
-            self.problems[entry] = message = _for_the_panel(str(error))
-            raise InputError(message) from error
+            self.problems[entry] = explain(error)
+            raise
 
     def step(self, by: int) -> None:
         if (entry := self._open_worklist().step(self.entry, by)) is not None:
@@ -103,12 +101,12 @@ class FolderWork:
             entry = entries[index]
 
             def go_on(problem: str) -> None:
-                self.problems[entry], self.states[entry] = _for_the_panel(problem), worklist.state(entry)
+                self.problems[entry], self.states[entry] = problem, worklist.state(entry)
                 start(index + 1)
 
-            def fail(message: str) -> None:
+            def fail(error: InputError) -> None:
                 failed.append(entry)
-                go_on(message)
+                go_on(explain(error))
 
             workspace.tasks.run(f"{entry.name} ({index + 1} of {len(entries)})", job(entry), go_on, fail)
 
@@ -125,7 +123,7 @@ class FolderWork:
         start(0)
 
     def _leave(self) -> None:
-        self._workspace.leave_case()
+        self._workspace.leave_home()
         loaded, self._loaded = self._loaded, None
         if loaded is None or self.worklist is None or self.entry is None:
             return
@@ -143,10 +141,3 @@ class FolderWork:
             raise InputError("Open a folder first.")
         self.worklist.reader = self._workspace.reader
         return self.worklist
-
-    def _session_for(self, case: Case) -> Session | None:
-        return self._loaded.start_session(case) if self._loaded and self.case_folder else None
-
-
-def _for_the_panel(message: str) -> str:
-    return message.replace("with --segment", "in the field Artery values, and open the folder again")

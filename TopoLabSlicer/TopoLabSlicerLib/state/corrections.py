@@ -7,10 +7,10 @@ import numpy as np
 from TopoLabLib.review.session import Change
 from TopoLabLib.scoring import Scoring
 from TopoLabLib.worker.jobs import Score
-from TopoLabSlicerLib.open_case import OpenCase
-from TopoLabSlicerLib.selection import Selection
-from TopoLabSlicerLib.wording import changes_summary
-from TopoLabSlicerLib.workspace import Workspace
+from TopoLabSlicerLib.state.open_case import OpenCase, Picking
+from TopoLabSlicerLib.state.selection import Selection
+from TopoLabSlicerLib.state.wording import changes_summary
+from TopoLabSlicerLib.state.workspace import Workspace
 
 
 class Corrections:
@@ -63,12 +63,13 @@ class Corrections:
 
         def commit(scoring: Scoring) -> None:
             before = opened.case.scoring.model
-            self._tell(opened.session.commit(proposal, scoring))
+            summary = changes_summary(opened.session.commit(proposal, scoring))
             if scoring.model != before:
-                self._workspace.status.message += (
+                summary += (
                     f" The checkpoint under Advanced, {scoring.model['name']}, is not the one that "
                     "labelled this case before. Undo brings the earlier labels back."
                 )
+            self._workspace.status.tell(summary)
 
         ct = self._workspace.inputs.ct
         tasks.run_network(
@@ -76,9 +77,9 @@ class Corrections:
         )
 
     def bridge_to_next_click(self) -> None:
-        self._workspace.status.tell(
+        self._opened.picking = Picking(
             f"Click the place from which {self._opened.selected.vessel.unique_name} should hang.",
-            on_click=lambda end: self.reshape("bridge", end.point),
+            lambda end: self.reshape("bridge", end.point),
         )
 
     @property

@@ -1,5 +1,8 @@
 """The case on show: its review session, kept in step with the scene's copy of it and with the views."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 
 from TopoLabLib.case.case import Case
@@ -12,20 +15,28 @@ from TopoLabSlicerLib.scene.drawing import Drawing
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.picture import picture_of
 from TopoLabSlicerLib.scene.result import Result
-from TopoLabSlicerLib.selection import Selection
+from TopoLabSlicerLib.state.selection import Selection
+
+
+@dataclass(frozen=True)
+class Picking:
+    """The next click on a curve does not select, but finishes an action."""
+
+    prompt: str
+    finish: Callable[[Selection], None]
 
 
 class OpenCase:
     def __init__(self, result: Result, session: Session, watcher: CurveWatcher, by_scct: bool) -> None:
         self.result = result
         self.session = session
-        self._save, session.on_change = session.on_change, self._on_change  # a worklist's session saves
-        self._unsaved = False
         self.selection: Selection | None = None
+        self.picking: Picking | None = None
         self.by_scct = by_scct
         self.drawing = Drawing(result)
         self._scene = result.node.GetScene()
         self._watcher = watcher
+        session.subscribe(self._follow_session)
         result.store_case(session.case)
         self.redraw()
         self.drawing.show_legend()
@@ -41,10 +52,17 @@ class OpenCase:
         return self.selection
 
     def select(self, selection: Selection | None) -> None:
-        self.selection = selection
+        self.selection, self.picking = selection, None
         self._highlight()
         if selection is not None:
             views.centre_slices(self._scene, selection.point)
+
+    def click(self, place: Selection) -> None:
+        picking, self.picking = self.picking, None
+        (picking.finish if picking else self.select)(place)
+
+    def stop_picking(self) -> None:
+        self.picking = None
 
     def show_scct(self, on: bool) -> None:
         self.by_scct = on
@@ -73,25 +91,14 @@ class OpenCase:
         self._watcher.watch(self.drawing)
         self._highlight()
 
-    def save(self) -> None:
-        """Done after each action. There is something left to do only if that failed."""
-        if self._unsaved and self._save is not None:
-            self._save(self.case)
-        self._unsaved = False
-
     def close(self) -> None:
         """The curves stay in the scene."""
         self._watcher.stop()
-        self.session.on_change = None
 
-    def _on_change(self, case: Case) -> None:
-        self.result.store_case(case)
-        self._unsaved = True
-        try:
-            self.save()
-        finally:
-            self.selection = self.selection and self.selection.carried_to(case)
-            self.redraw()
+    def _follow_session(self) -> None:
+        self.result.store_case(self.case)
+        self.selection = self.selection and self.selection.carried_to(self.case)
+        self.redraw()
 
     def _highlight(self) -> None:
         if (selection := self.selection) is None:

@@ -9,11 +9,11 @@ from TopoLabLib.volume import Mask
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.export import export
 from TopoLabSlicerLib import app
-from TopoLabSlicerLib.open_case import OpenCase
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.nodes import Node, safe_name
 from TopoLabSlicerLib.scene.reading import mask_from_node
 from TopoLabSlicerLib.scene.writing import add_segmentation
+from TopoLabSlicerLib.state.open_case import OpenCase
 
 
 def export_into(opened: OpenCase, parent: Path, by: str) -> Path | None:

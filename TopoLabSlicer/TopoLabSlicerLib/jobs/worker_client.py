@@ -27,8 +27,8 @@ STOP_TIMEOUT_MS = 2_000
 class Listener:
     progress: Callable[[str], None]
     done: Callable[[Any], None]
-    failed: Callable[[str], None]
-    died: Callable[[str], None]
+    failed: Callable[[InputError], None]
+    died: Callable[[InputError], None]
 
 
 class WorkerClient:
@@ -77,9 +77,9 @@ class WorkerClient:
                 case Done(value):
                     self._listener = None
                     listener.done(value)
-                case Failed(message):
+                case Failed(error):
                     self._listener = None
-                    listener.failed(message)
+                    listener.failed(error)
 
     def _read_log(self) -> None:
         text = self._process.readAllStandardError().data().decode(errors="replace")
@@ -89,6 +89,8 @@ class WorkerClient:
         listener, self._listener = self._listener, None
         if listener is not None:
             listener.died(
-                "TopoLab's background process stopped unexpectedly, perhaps for lack of memory. "
-                "Nothing was changed. Try again; View > Error Log has the details."
+                InputError(
+                    "TopoLab's background process stopped unexpectedly, perhaps for lack of memory. "
+                    "Nothing was changed. Try again; View > Error Log has the details."
+                )
             )

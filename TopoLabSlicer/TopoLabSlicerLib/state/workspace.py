@@ -1,6 +1,6 @@
 """The module's state: the chosen inputs and the open case, kept in step with the scene."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 import qt
 import slicer
@@ -14,8 +14,7 @@ from TopoLabLib.review.corrections import default_reader
 from TopoLabLib.review.session import Session
 from TopoLabLib.worker.jobs import Label
 from TopoLabSlicerLib import app
-from TopoLabSlicerLib.inputs import Inputs
-from TopoLabSlicerLib.open_case import OpenCase
+from TopoLabSlicerLib.jobs.tasks import Tasks
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.clicks import CurveWatcher
 from TopoLabSlicerLib.scene.nodes import Node
@@ -23,10 +22,20 @@ from TopoLabSlicerLib.scene.reading import world_grid
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.scene.segments import SEGMENT_EVENTS, mask_nodes
 from TopoLabSlicerLib.scene.writing import add_mask
-from TopoLabSlicerLib.selection import Selection
+from TopoLabSlicerLib.settings import Setting
+from TopoLabSlicerLib.state.inputs import Inputs
+from TopoLabSlicerLib.state.open_case import OpenCase
+from TopoLabSlicerLib.state.selection import Selection
+from TopoLabSlicerLib.state.wording import changes_summary
 from TopoLabSlicerLib.status import Status
-from TopoLabSlicerLib.tasks import Tasks
-from TopoLabSlicerLib.wording import changes_summary
+
+
+class Home(Protocol):
+    """Where the case of one segmentation is saved apart from the scene, such as a worklist's folder."""
+
+    source: Node
+
+    def start_session(self, case: Case) -> Session: ...
 
 
 class Workspace(slicer.util.VTKObservationMixin):
@@ -37,9 +46,8 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.tasks = Tasks(self.status)
         self.inputs = Inputs()
         self.opened: OpenCase | None = None
-        self.reader = app.setting("reader") or default_reader()
-        # A worklist gives a session of its own for a case that it saves.
-        self.saving_session: Callable[[Case], Session | None] = lambda case: None
+        self.reader = Setting.READER.read() or default_reader()
+        self._home: Home | None = None
         self._watcher = CurveWatcher(self._on_click, self._on_bent)
         # Apart from the scene's, because the mixin lets go of a node only when it drops all its observers.
         self._source_observers = slicer.util.VTKObservationMixin()
@@ -89,11 +97,19 @@ class Workspace(slicer.util.VTKObservationMixin):
         if (result := Result.of(source)) is not None:
             self.opened = OpenCase(result, self._session(result.load_case()), self._watcher, self._by_scct)
 
+    def choose_from(self, home: Home) -> None:
+        self._home = home
+        self.choose_source(home.source)
+
+    def leave_home(self) -> None:
+        self.leave_case()
+        self._home = None
+
     def leave_case(self) -> None:
         """Refuses if corrections could not be saved, unless the user gives them up."""
         if self.opened is not None:
             try:
-                self.opened.save()
+                self.opened.session.save()
             except InputError as error:
                 if not app.confirm(
                     f"{error}\n\nLeave this case, and lose the corrections that are not saved?"
@@ -117,7 +133,7 @@ class Workspace(slicer.util.VTKObservationMixin):
 
     def set_reader(self, reader: str) -> None:
         self.reader = reader.strip() or default_reader()
-        app.save_setting("reader", reader.strip())
+        Setting.READER.save(reader.strip())
         if self.opened is not None:
             self.opened.session.reader = self.reader
 
@@ -176,7 +192,9 @@ class Workspace(slicer.util.VTKObservationMixin):
         self._later.stop()
 
     def _session(self, case: Case) -> Session:
-        return self.saving_session(case) or Session(case, self.reader)
+        if self._home is not None and self._home.source is self.inputs.source:
+            return self._home.start_session(case)
+        return Session(case, self.reader)
 
     def _show_inputs(self, result: Result) -> None:
         result.store_inputs(self.inputs.ticked, self.inputs.ct)
@@ -189,14 +207,13 @@ class Workspace(slicer.util.VTKObservationMixin):
             self.opened.close()
             self._by_scct = self.opened.by_scct
         self._source_observers.removeObservers()
-        self.inputs, self.opened, self.status.on_click = Inputs(), None, None
+        self.inputs, self.opened = Inputs(), None
 
     def _on_click(self, segment: int, index: int) -> None:
         if self.opened is not None:
             with self.status.reporting():
-                action = self.status.on_click or self.opened.select
                 self.status.tell("")
-                action(Selection.at(self.opened.case, segment, index))
+                self.opened.click(Selection.at(self.opened.case, segment, index))
 
     def _on_bent(self) -> None:
         self._bent = True

@@ -1,0 +1,1 @@
+"""A folder of cases, and the files that leave Slicer."""

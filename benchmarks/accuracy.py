@@ -25,7 +25,7 @@ from TopoLabLib.core.scheme import Scheme, load_scheme
 from TopoLabLib.core.tree import Tree
 from TopoLabLib.io.atomic import write_files
 from TopoLabLib.io.volumes import read_mask
-from TopoLabLib.network.model import load_model
+from TopoLabLib.network.loading import load_model
 from TopoLabLib.volume import Grid, Mask, transform_points
 from training.augment.reading_rules import read_again
 from training.augment.shape import random_pose, vary_shape

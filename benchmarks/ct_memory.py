@@ -6,7 +6,8 @@ import numpy as np
 
 from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.network.inputs import prepare
-from TopoLabLib.network.topolab import TopoLab
+from TopoLabLib.network.layers.batch import as_batch
+from TopoLabLib.network.layers.topolab import TopoLab
 from TopoLabLib.volume import Image
 from training.config import PRESETS
 from training.rasterize import grid_around
@@ -21,7 +22,8 @@ def main() -> None:
     config, tree = PRESETS["paper-large"].network, demo_heart().tree
     network, grid = TopoLab(config, load_scheme()), grid_around(tree, 0.4, 20)
     before = peak_gb()
-    network(prepare(tree, Image(grid, np.ones(grid.size[::-1], np.int16)), config)).sum().backward()
+    inputs = prepare(tree, Image(grid, np.ones(grid.size[::-1], np.int16)), config)
+    network(as_batch(inputs)).sum().backward()
     print(f"{config.grid_size}³ voxels, {len(tree)} segments: {peak_gb() - before:.2f} GB for one sample")
 
 

@@ -22,7 +22,8 @@ from TopoLabLib.core.graph import grow_tree
 from TopoLabLib.core.polyline import resample
 from TopoLabLib.io.labelled_tree import read_labelled_tree
 from TopoLabLib.io.volumes import read_mask
-from TopoLabLib.network.model import Model, load_model
+from TopoLabLib.network.loading import load_model
+from TopoLabLib.network.model import Model
 from TopoLabLib.volume import Mask
 from training.heart import Heart
 from training.metrics import STEP_MM, Outcome, summarise

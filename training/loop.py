@@ -11,8 +11,9 @@ from torch.nn import functional
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader
 
-from TopoLabLib.network.classifier import UNLABELLED
-from TopoLabLib.network.model import Model
+from TopoLabLib.network.layers.batch import as_batch
+from TopoLabLib.network.layers.classifier import UNLABELLED
+from TopoLabLib.network.torch_model import TorchModel
 from training.config import TrainConfig
 from training.heart import Heart
 from training.metrics import summarise
@@ -30,13 +31,18 @@ def learning_rate(config: TrainConfig, step: int) -> float:
 
 
 def fit(
-    model: Model, samples: Samples, validation: Sequence[Heart], folder: RunFolder, ranks: Ranks, workers: int
+    model: TorchModel,
+    samples: Samples,
+    validation: Sequence[Heart],
+    folder: RunFolder,
+    ranks: Ranks,
+    workers: int,
 ) -> None:
     """Train the model in place, from the folder's saved state if it has one.
 
     The model ends with the weights that did best on the validation hearts, or the last if there are none.
     """
-    config, device, network = samples.config, ranks.device, model.network.to(ranks.device)
+    config, device, network = samples.config, ranks.device, model.committee.to(ranks.device)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=config.weight_decay, fused=True)
     mixed = config.mixed_precision and device.type == "cuda"
     half = torch.float16 if mixed and not torch.cuda.is_bf16_supported(False) else torch.bfloat16
@@ -56,12 +62,12 @@ def fit(
     interval = math.ceil(config.steps / config.validations)
 
     with folder.progress(steps) as progress:
-        for step, (batch, pairs) in zip(steps, loader):
+        for step, (inputs, pairs) in zip(steps, loader):
             targets = network.classifier.targets(*pairs.to(device).T).repeat(config.network.members)
             if not slots:
                 targets.fill_(UNLABELLED)
             with torch.autocast(device.type, half, enabled=mixed):
-                logits = forward(batch.to(device))
+                logits = forward(*as_batch(inputs, device))
             # Each connection of the global batch weighs the same; DDP's mean over ranks is undone below.
             connections = ranks.total((targets != UNLABELLED).sum()).clamp(min=1)
             loss = functional.cross_entropy(logits, targets, reduction="sum") / connections

@@ -11,7 +11,8 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.config import NetworkConfig
 from training.config import PRESETS, TrainConfig
 
-_NOT_OPTIONS = ("network", "architecture")  # evaluation's rows choose the architecture
+# Evaluation's rows choose the architecture.
+_NOT_OPTIONS = ("network", "architecture", "point_columns", "segment_columns")
 
 
 def shared_parser(description: str | None) -> argparse.ArgumentParser:

@@ -6,7 +6,8 @@ from scipy.spatial.transform import Rotation
 from torch.nn import functional
 
 from TopoLabLib.core.polyline import unit
-from TopoLabLib.network.plausibility import MIRRORED, ORDINARY, OTHER, VECTOR_COLUMNS, Plausibility, outline
+from TopoLabLib.network.layers.plausibility import Plausibility
+from TopoLabLib.network.plausibility import MIRRORED, ORDINARY, OTHER, VECTOR_COLUMNS, outline
 from training.branch import Branch, to_heart, to_vessels
 from training.samples import Samples
 from training.synthetic.growth import Growth

@@ -8,7 +8,8 @@ import numpy as np
 
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
-from TopoLabLib.decoding.exact import best_labels, marginals
+from TopoLabLib.decoding.exact import marginals
+from TopoLabLib.decoding.fitting import decode_what_fits
 from TopoLabLib.io.volumes import read_image
 from TopoLabLib.network.model import Model
 from training.heart import Heart
@@ -33,16 +34,19 @@ def judge_model(model: Model, hearts: Sequence[Heart], decoding: Decoding = "exa
 def judge_scores(
     reference: Heart, tree: Tree, scores: np.ndarray, scheme: Scheme, decoding: Decoding = "exact"
 ) -> Outcome:
-    parents, scores = tree.select(tree.attached).parents, scores[tree.attached]
-    own_class_scores = scores[:, : len(scheme.classes)]  # the self pairs come first, in class order
-    classes = best_labels(parents, scores, scheme) if decoding == "exact" else None
-    if classes is None:
-        per_segment = decoding == "per-segment"
-        classes = (
-            own_class_scores.argmax(axis=1) if per_segment else most_confident_labels(parents, scores, scheme)
-        )
+    if decoding == "exact":
+        members, _, decoded = decode_what_fits(tree, scores, scheme)
+        classes, chances = decoded.labels, decoded.probabilities
+    else:
+        members = tree.attached
+        parents, scores = tree.select(members).parents, scores[members]
+        chances = marginals(parents, scores, scheme)
+        if decoding == "per-segment":
+            classes = scores[:, : len(scheme.classes)].argmax(axis=1)  # the self pairs, in class order
+        else:
+            classes = most_confident_labels(parents, scores, scheme)
     labels: list[str | None] = [None] * len(tree)
     confidences = [0.0] * len(tree)
-    for index, label, probabilities in zip(tree.attached, classes, marginals(parents, scores, scheme)):
+    for index, label, probabilities in zip(members, classes, chances):
         labels[index], confidences[index] = scheme.names[label], probabilities[label]
     return judge(reference, Heart(tree, tuple(labels)), confidences, scheme)

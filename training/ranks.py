@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed
 
-from TopoLabLib.network.model import choose_device
+from TopoLabLib.network.torch_model import choose_device
 
 T = TypeVar("T")
 

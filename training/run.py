@@ -7,9 +7,10 @@ from pathlib import Path
 import torch
 
 from TopoLabLib.core.scheme import Scheme
-from TopoLabLib.network.committee import Committee
-from TopoLabLib.network.model import Model
-from TopoLabLib.network.topolab import TopoLab
+from TopoLabLib.network.layers.committee import Committee
+from TopoLabLib.network.layers.topolab import TopoLab
+from TopoLabLib.network.model import PLAUSIBILITY
+from TopoLabLib.network.torch_model import TorchModel
 from training.baselines.cpr_gcn import CprGcn
 from training.baselines.treelab import TreeLab
 from training.config import TrainConfig
@@ -29,9 +30,9 @@ def run_training(
     split: Split,
     out: Path,
     ranks: Ranks,
-    initial: Model | None = None,
+    initial: TorchModel | None = None,
     workers: int = 0,
-) -> Model:
+) -> TorchModel:
     """Train, or go on with, the run in `out`. The test hearts are recorded there and never looked at."""
     folder = RunFolder(out, ranks)
     started_from = initial.identity.get("sha256") if initial else None
@@ -40,22 +41,25 @@ def run_training(
 
     torch.manual_seed(config.seed)
     network = Committee(config.network, scheme, ARCHITECTURES[config.architecture])
+    model = TorchModel.of(network, temperature=config.temperature)
     if initial:
         network.load_state_dict(transferable_weights(initial, network))
-    model = Model(network, config.temperature, deepcopy(initial.plausibility) if initial else None)
+        model.networks = deepcopy(initial.networks) | model.networks
     samples = Samples(split.train, scheme, config)
     fit(model, samples, split.validation, folder, ranks, workers)
     model.training["initial"] = started_from
 
     if ranks.leads and config.architecture == "topolab":
-        if model.plausibility is None and config.plausibility_steps and config.augment:
-            model.plausibility = fit_plausibility(samples, min(config.plausibility_steps, config.steps))
+        if PLAUSIBILITY not in model.networks and config.plausibility_steps and config.augment:
+            model.networks[PLAUSIBILITY] = fit_plausibility(
+                samples, min(config.plausibility_steps, config.steps)
+            )
         folder.write("model.pt", model.to_bytes())
     return model
 
 
-def transferable_weights(initial: Model, network: torch.nn.Module) -> dict[str, torch.Tensor]:
+def transferable_weights(initial: TorchModel, network: torch.nn.Module) -> dict[str, torch.Tensor]:
     """The network's weights, replaced by the initial model's wherever name and shape agree."""
-    given = initial.network.state_dict()
+    given = initial.committee.state_dict()
     own = network.state_dict()
     return own | {name: given[name] for name in own if name in given and given[name].shape == own[name].shape}

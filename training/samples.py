@@ -12,7 +12,7 @@ from torch.utils.data import Dataset
 
 from TopoLabLib.core.scheme import Scheme, load_scheme
 from TopoLabLib.io.volumes import read_image
-from TopoLabLib.network.inputs import Batch, collate, prepare
+from TopoLabLib.network.inputs import Inputs, collate, prepare
 from TopoLabLib.volume import Grid, Image
 from training.augment.anatomy import vary_anatomy
 from training.augment.reading_rules import read_again
@@ -24,7 +24,7 @@ from training.heart import Heart
 from training.synthetic.generator import generate
 from training.synthetic.statistics import measure
 
-Sample = tuple[Batch, torch.Tensor]  # the inputs, and (segments, 2) class pairs
+Sample = tuple[Inputs[np.ndarray], torch.Tensor]  # the inputs, and (segments, 2) class pairs
 SYNTHETIC_HEARTS = 1500  # each is grown once, and augmented anew whenever it is drawn
 WARP_MM = 2.5
 
@@ -45,12 +45,12 @@ class Samples(Dataset[Sample]):
 
     def __getitem__(self, index: int) -> Sample:
         heart, image = self.draw(index)
-        batch = prepare(heart.tree, image, self.config.network)
+        inputs = prepare(heart.tree, image, self.config.network)
         # Dropout belongs to the sample and not to the network, so that every rank would draw the same.
         share, rng = self.config.geometry_dropout, np.random.default_rng([self.config.seed, index, 3])
-        kept = torch.as_tensor(rng.random(batch.segment_geometry.shape) >= share)
-        batch.segment_geometry.mul_(kept / (1 - share))
-        return batch, torch.as_tensor(heart.class_pairs(self.scheme))
+        kept = rng.random(inputs.segment_geometry.shape) >= share
+        inputs.segment_geometry[:] *= kept / np.float32(1 - share)
+        return inputs, torch.as_tensor(heart.class_pairs(self.scheme))
 
     def draw(self, index: int, with_image: bool = True) -> tuple[Heart, Image | None]:
         rng = np.random.default_rng([self.config.seed, index])
@@ -90,4 +90,4 @@ class Samples(Dataset[Sample]):
 
 
 def collate_samples(samples: Sequence[Sample]) -> Sample:
-    return collate([batch for batch, _ in samples]), torch.cat([pairs for _, pairs in samples])
+    return collate([inputs for inputs, _ in samples]), torch.cat([pairs for _, pairs in samples])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from TopoLabLib.core.scheme import load_scheme
-from TopoLabLib.network.model import load_model
+from TopoLabLib.network.torch_model import load_checkpoint
 from training.config import PRESETS
 from training.metrics import summarise
 from training.options import configure, exit_on_refusal, shared_parser
@@ -24,10 +24,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     arguments = parser.parse_args(argv)
 
     with join_ranks(arguments.device) as ranks:
-        initial = load_model(arguments.init, str(ranks.device)) if arguments.init else None
+        initial = load_checkpoint(arguments.init, str(ranks.device)) if arguments.init else None
         preset = PRESETS[arguments.preset or ("fine-tune" if initial else "default")]
         if initial:
-            preset = replace(preset, network=initial.network.config, temperature=initial.temperature)
+            preset = replace(preset, network=initial.config, temperature=initial.temperature)
         config = configure(preset, arguments)
         scheme = initial.scheme if initial and not arguments.scheme else load_scheme(arguments.scheme)
 

@@ -1,3 +1,4 @@
+# ruff: noqa: E402
 import os
 from dataclasses import replace
 
@@ -8,14 +9,15 @@ from support.phantoms import heart_tree
 
 torch = pytest.importorskip("torch")
 
-from TopoLabLib.core.errors import InputError  # noqa: E402
-from TopoLabLib.core.resources import resource  # noqa: E402
-from TopoLabLib.core.scheme import load_scheme  # noqa: E402
-from TopoLabLib.core.tree import Tree  # noqa: E402
-from TopoLabLib.network.committee import Committee  # noqa: E402
-from TopoLabLib.network.config import NetworkConfig  # noqa: E402
-from TopoLabLib.network.model import Model, load_model  # noqa: E402
-from TopoLabLib.volume import Grid, Image  # noqa: E402
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.resources import resource
+from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.layers.committee import Committee
+from TopoLabLib.network.loading import load_model
+from TopoLabLib.network.torch_model import TorchModel
+from TopoLabLib.volume import Grid, Image
 
 SHIPPED = resource("Models/topolab.pt")
 
@@ -30,14 +32,14 @@ def test_the_shipped_checkpoint_is_the_whole_network_in_under_10_mb():
 
     assert SHIPPED.stat().st_size < 10e6
     assert {"encoder", "within", "between", "classifier"} <= dict(
-        model.network.members[0].named_children()
+        model.committee.members[0].named_children()
     ).keys()
     assert model.scheme == load_scheme()
     assert not model.needs_image
 
 
 def test_a_saved_model_scores_as_before(tmp_path):
-    model = Model(Committee(NetworkConfig(channels=16), load_scheme()), temperature=1.5)
+    model = TorchModel.of(Committee(NetworkConfig(channels=16), load_scheme()), temperature=1.5)
     (tmp_path / "model.pt").write_bytes(model.to_bytes())
 
     loaded = load_model(tmp_path / "model.pt", "cpu")
@@ -52,11 +54,11 @@ def test_a_committee_scores_the_mean_of_its_members():
     alone, scores = Committee(NetworkConfig(channels=16), load_scheme()), []
     for member in committee.members:
         alone.members[0] = member
-        scores.append(Model(alone).score(heart_tree()).connections)
+        scores.append(TorchModel.of(alone).score(heart_tree()).connections)
 
     assert not np.allclose(scores[0], scores[1])
     np.testing.assert_allclose(
-        Model(committee).score(heart_tree()).connections, np.mean(scores, 0), atol=1e-5
+        TorchModel.of(committee).score(heart_tree()).connections, np.mean(scores, 0), atol=1e-5
     )
 
 
@@ -84,7 +86,7 @@ def test_a_damaged_checkpoint_is_refused_in_one_line(tmp_path, seed):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"format": 2}, "newer"),
+        ({"format": 99}, "newer"),
         ({"temperature": float("nan")}, "not numbers"),
         ({"network": {"channels": 10**6}}, "damaged"),
     ],
@@ -112,7 +114,7 @@ def test_a_missing_file_or_device_is_named(tmp_path):
 
 
 def test_a_ct_model_needs_a_ct_that_covers_the_vessels():
-    model = Model(Committee(NetworkConfig(encoder_input="ct", channels=16), load_scheme()))
+    model = TorchModel.of(Committee(NetworkConfig(encoder_input="ct", channels=16), load_scheme()))
 
     with pytest.raises(InputError, match="none was given"):
         model.score(heart_tree())

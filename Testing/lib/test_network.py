@@ -1,3 +1,4 @@
+# ruff: noqa: E402
 from dataclasses import replace
 
 import numpy as np
@@ -10,20 +11,21 @@ from support.phantoms import heart_tree
 
 torch = pytest.importorskip("torch")
 
-from TopoLabLib.core.scheme import load_scheme  # noqa: E402
-from TopoLabLib.core.tree import Segment, Tree  # noqa: E402
-from TopoLabLib.network.between_segments import SegmentGraph, normalised_adjacency  # noqa: E402
-from TopoLabLib.network.classifier import TEMPERATURE, UNLABELLED, ConnectionClassifier  # noqa: E402
-from TopoLabLib.network.config import NetworkConfig  # noqa: E402
-from TopoLabLib.network.courses import Courses  # noqa: E402
-from TopoLabLib.network.encoder import ResUNet  # noqa: E402
-from TopoLabLib.network.encoder_input import cube_around, draw_vessels, resample_ct  # noqa: E402
-from TopoLabLib.network.inputs import collate, prepare  # noqa: E402
-from TopoLabLib.network.sampling import grid_coordinates, sample_features  # noqa: E402
-from TopoLabLib.network.topolab import TopoLab  # noqa: E402
-from TopoLabLib.network.transformer import TransformerBlock  # noqa: E402
-from TopoLabLib.network.within_segment import SegmentQuery  # noqa: E402
-from TopoLabLib.volume import Grid, Image  # noqa: E402
+from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.core.tree import Segment, Tree
+from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.network.courses import Courses
+from TopoLabLib.network.encoder_input import cube_around, draw_vessels, grid_coordinates, resample_ct
+from TopoLabLib.network.inputs import collate, prepare
+from TopoLabLib.network.layers.batch import as_batch
+from TopoLabLib.network.layers.between_segments import SegmentGraph, normalised_adjacency
+from TopoLabLib.network.layers.classifier import TEMPERATURE, UNLABELLED, ConnectionClassifier
+from TopoLabLib.network.layers.encoder import ResUNet
+from TopoLabLib.network.layers.sampling import sample_features
+from TopoLabLib.network.layers.topolab import TopoLab
+from TopoLabLib.network.layers.transformer import TransformerBlock
+from TopoLabLib.network.layers.within_segment import SegmentQuery
+from TopoLabLib.volume import Grid, Image
 
 SCHEME, CONFIG = load_scheme(), NetworkConfig()
 
@@ -43,7 +45,7 @@ def oblique_grid(size):
 def logits(*trees):
     torch.manual_seed(0)
     with torch.no_grad():
-        return TopoLab(CONFIG, SCHEME)(collate([prepare(tree, None, CONFIG) for tree in trees]))
+        return TopoLab(CONFIG, SCHEME)(as_batch(collate([prepare(tree, None, CONFIG) for tree in trees])))
 
 
 def straight(parent, start, end, radius=1.0):

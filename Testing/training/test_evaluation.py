@@ -1,32 +1,33 @@
-import importlib.util
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from support.training_data import TINY_NETWORK, synthetic_heart, tree_data, write_trees
+from support.training_data import SMALL_SCHEME, TINY_NETWORK, comb, synthetic_heart, write_trees
+from TopoLabLib.case.labelling import PlacedPins, label_tree
 from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.core.tree import Segment, Tree
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.inputs import prepare
+from TopoLabLib.network.layers.batch import as_batch
+from TopoLabLib.scoring import Scores, Scoring
 from training import evaluate
 from training.baselines.treelab import TreeLab
 from training.calibration import best_temperature, calibration_error
+from training.heart import Heart
 from training.metrics import Outcome, Verdict, judge, summarise
+from training.predict import judge_scores
 
 SCHEME = load_scheme()
-SCORER = Path(__file__).parents[3] / "shared/score.py"
 
 
-def spoilt(heart, seed):
-    """A fifth of the labels wrong or missing, a twig gone, and the whole a little displaced."""
-    rng = np.random.default_rng(seed)
-    labels = [rng.choice([*SCHEME.names, None]) if rng.random() < 0.2 else label for label in heart.labels]
-    tree = heart.tree.select(range(len(heart.tree) - 1))
-    moved = replace(tree, segments=tuple(replace(s, points=s.points + 0.4) for s in tree.segments))
-    return replace(heart, tree=moved, labels=tuple(labels[:-1]))
+def heart_of(*runs, shift=0.0):
+    """Each run is (parent, label, start, end), in a plane."""
+    lines = [np.linspace((*start, shift), (*end, shift), 5) for _, _, start, end in runs]
+    segments = (Segment(run[0], line, np.ones(5)) for run, line in zip(runs, lines))
+    return Heart(Tree(tuple(segments)), tuple(run[1] for run in runs))
 
 
 def test_figures_are_weighted_by_class_size():
@@ -41,26 +42,54 @@ def test_figures_are_weighted_by_class_size():
     assert (figures["viola"], figures["viola_cases"]) == (10, 50)
 
 
-@pytest.mark.skipif(not SCORER.exists(), reason="the reference scorer is not beside the checkout")
-def test_figures_agree_with_the_reference_scorer():
-    spec = importlib.util.spec_from_file_location("score", SCORER)
-    scorer = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(scorer)
-    pairs = [(heart, spoilt(heart, seed)) for seed, heart in enumerate(map(synthetic_heart, range(6)))]
+def test_a_result_with_another_skeleton_is_judged_as_worked_out_by_hand():
+    reference = heart_of(
+        (None, "LM", (0, 0), (10, 0)),
+        (0, "LAD", (10, 0), (50, 0)),
+        (0, "LCX", (10, 0), (10, 30)),
+        (1, "D", (50, 0), (50, 20)),
+        (1, "S", (50, 0), (50, -20)),
+        (2, "OM", (10, 30), (30, 30)),
+        (2, "LCX", (10, 30), (10, 32)),  # too short to count
+        (3, None, (50, 20), (70, 20)),
+    )
+    result = heart_of(
+        (None, "LM", (0, 0), (10, 0)),
+        (0, "LAD", (10, 0), (40, 0)),
+        (1, "D", (40, 0), (50, 0)),  # outvoted by the rest of the LAD
+        (2, "D", (50, 0), (50, 20)),
+        (0, "RI", (10, 0), (10, 30)),
+        (4, "D", (10, 30), (30, 30)),  # wrong below a wrong one, and forbidden
+        shift=0.4,
+    )
 
-    ours = summarise([judge(true, said, np.zeros(len(said.tree)), SCHEME) for true, said in pairs])
+    outcome = judge(reference, result, [1, 0.9, 0.8, 0.8, 0.3, 0.95], SCHEME)
 
-    theirs = scorer.summarise([[tree_data(heart)["segments"] for heart in pair] for pair in pairs])
-    assert 50 < ours["f1"] < 95
-    for figure in (
-        "segments",
-        "f1",
-        "viola",
-        "viola_cases",
-        "wrong_vessels_per_case",
-        "errors_in_least_sure_fifth",
-    ):
-        assert ours[figure] == pytest.approx(theirs[figure]), figure
+    assert [(v.true, v.said, v.starts_error) for v in outcome.verdicts] == [
+        ("LM", "LM", False),
+        ("LAD", "LAD", False),
+        ("LCX", "RI", True),
+        ("D", "D", False),
+        ("S", None, True),
+        ("OM", "D", False),
+    ]
+    figures = summarise([outcome])
+    assert figures["f1"] == pytest.approx((100 + 100 + 200 / 3) / 6)
+    assert (figures["viola"], figures["wrong_vessels_per_case"]) == (20, 2)
+    assert figures["errors_in_least_sure_fifth"] == 50
+
+
+def test_where_no_labelling_fits_evaluation_leaves_out_the_tree_that_the_product_does():
+    one = comb(0)
+    second_spine = Segment(None, np.linspace([0, 50, 0], [0, 50, 20], 5), np.ones(5))
+    heart = replace(one, tree=Tree((*one.tree.segments, second_spine)), labels=(*one.labels, "Spine"))
+    scores = np.random.default_rng(0).normal(size=(len(heart.tree), len(SMALL_SCHEME.connections)))
+
+    outcome = judge_scores(heart, heart.tree, scores, SMALL_SCHEME)
+
+    product = label_tree(heart.tree, Scoring(Scores(scores), SMALL_SCHEME, {}), PlacedPins())
+    assert tuple(verdict.said for verdict in outcome.verdicts) == product.labels
+    assert product.labels[-1] is None
 
 
 def test_the_fitted_temperature_undoes_overconfidence():
@@ -82,7 +111,7 @@ def test_the_fitted_temperature_undoes_overconfidence():
 
 def test_the_tree_lstm_hears_both_its_root_and_its_leaves():
     tree, config = synthetic_heart(0).tree, NetworkConfig(channels=16)
-    batch = prepare(tree, None, config)
+    batch = as_batch(prepare(tree, None, config))
     batch.segment_geometry.requires_grad_()
     segment = tree.children[0][0]
 

@@ -11,7 +11,7 @@ import torch
 
 from support.training_data import TINY_NETWORK, synthetic_heart, write_trees
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.network.model import load_model
+from TopoLabLib.network.torch_model import load_checkpoint
 from training import loop, train
 from training.splits import k_folds, split_by_shares
 
@@ -82,8 +82,8 @@ def test_a_killed_run_resumes_to_the_same_weights(data, tmp_path):
 
     torch.testing.assert_close(state(killed)["network"], state(tmp_path / "whole")["network"], atol=0, rtol=0)
     resumed, whole = (torch.load(out / "model.pt", weights_only=True) for out in (killed, tmp_path / "whole"))
-    for part in ("weights", "plausibility"):
-        torch.testing.assert_close(resumed[part], whole[part], atol=0, rtol=0)
+    for part in ("committee", "plausibility"):
+        torch.testing.assert_close(resumed["weights"][part], whole["weights"][part], atol=0, rtol=0)
     assert list((killed / "curves").glob("events.out.tfevents*"))
 
 
@@ -96,11 +96,16 @@ def test_the_best_checkpoint_is_chosen_on_the_validation_hearts_alone(data, tmp_
 
     train.main(options(data, tmp_path, "--steps", 6, "--validations", 3))
 
-    split, model = json.loads((tmp_path / "split.json").read_text()), load_model(tmp_path / "model.pt", "cpu")
+    split, model = (
+        json.loads((tmp_path / "split.json").read_text()),
+        load_checkpoint(tmp_path / "model.pt", "cpu"),
+    )
     assert seen == set(split["validation"])
     assert split["test"]
     assert model.training["best_step"] == 4
-    assert not model.network.members[0].norm.weight.equal(state(tmp_path)["network"]["members.0.norm.weight"])
+    assert not model.committee.members[0].norm.weight.equal(
+        state(tmp_path)["network"]["members.0.norm.weight"]
+    )
 
 
 def test_another_run_never_replaces_the_one_in_the_folder(data, tmp_path):

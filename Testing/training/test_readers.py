@@ -12,7 +12,7 @@ from TopoLabLib.cli import main as topolab
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
 from TopoLabLib.core.scheme import load_scheme
-from TopoLabLib.network.model import load_model
+from TopoLabLib.network.torch_model import load_checkpoint
 from training import train
 from training.heart import Heart
 from training.metrics import judge, summarise
@@ -174,6 +174,6 @@ def test_fine_tuning_learns_a_clinics_own_habit_and_shows_both_weights(tmp_path,
         if cells[1:]
     }
     assert float(rows["new weights"][4]) > float(rows["old weights"][4]) + 2
-    tuned = load_model(tmp_path / "out/model.pt")
-    assert tuned.training["initial"] == load_model().identity["sha256"]
+    tuned = load_checkpoint(tmp_path / "out/model.pt")
+    assert tuned.training["initial"] == load_checkpoint().identity["sha256"]
     assert "heart" not in json.dumps(list(tuned.training.values()))

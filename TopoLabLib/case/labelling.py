@@ -13,6 +13,7 @@ from TopoLabLib.case.pin_kinds import Pin, PlacedPins
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.tree import Tree
+from TopoLabLib.decoding.fitting import decode_what_fits
 from TopoLabLib.decoding.pins import Decoded, PinDecoder
 from TopoLabLib.scoring import Scoring
 
@@ -73,19 +74,8 @@ def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
 
 @lru_cache(maxsize=2)
 def _decode_unpinned(tree: Tree, scoring: Scoring) -> tuple[list[int], PinDecoder, Decoded]:
-    """The segments that get a label, and their labels. Kept, because every click starts from it.
-
-    A scheme whose roots are all trunks has room for only so many trees, so the smallest go without.
-    """
-    scheme, members = scoring.scheme, tree.attached
-    trees = [tree.subtree(root) for root in members if tree.segments[root].parent is None]
-    for smallest in sorted(trees, key=lambda segments: sum(tree.segments[s].length for s in segments)):
-        anything = np.ones((len(members), len(scheme.classes)), dtype=bool)
-        decoder = PinDecoder(tree.select(members), scoring.scores.connections[members], scheme, anything)
-        if free := decoder.decode({}):
-            return members, decoder, free
-        members = [segment for segment in members if segment not in smallest]
-    raise InputError(f"no labelling of this tree fits the class scheme {scheme.name}")
+    """Kept, because every click starts from it."""
+    return decode_what_fits(tree, scoring.scores.connections, scoring.scheme)
 
 
 def _assume_dominance(

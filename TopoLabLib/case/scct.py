@@ -8,6 +8,7 @@ import numpy as np
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, join_path
+from TopoLabLib.core.orientation import TO_APEX
 from TopoLabLib.core.polyline import arc_lengths
 
 NONE = 19  # an artery that the model of 18 does not number
@@ -26,7 +27,6 @@ _SHADES = {
     **{number: (name, 0) for name, number in _BY_CLASS.items()},
 }  # fmt: skip
 
-TO_APEX = np.array([0.61, -0.63, -0.48])
 TO_ACUTE_MARGIN = np.array([-1.0, -0.3, -0.8])
 WIDE_MM = 1.5
 MIN_LAD_MM = 70.0  # a shorter one stops before the apex

@@ -18,6 +18,11 @@ def cube_around(points: np.ndarray, size: int) -> Grid:
     return Grid((size, size, size), index_to_lps)
 
 
+def grid_coordinates(grid: Grid, points: np.ndarray) -> np.ndarray:
+    """LPS points as (i, j, k) from -1 to 1 between the grid's outer faces, at any resolution of it."""
+    return (2 * grid.to_index(points) + 1) / np.array(grid.size) - 1
+
+
 def draw_vessels(courses: Courses, grid: Grid) -> np.ndarray:
     """[k, j, i]: in each voxel, the radius of the widest vessel that runs through it."""
     samples = courses.at(*courses.evenly(grid.spacing[0] / 2))

@@ -4,13 +4,11 @@ The labelling network only ever sees hearts, so its confidence says nothing abou
 """
 
 import numpy as np
-import torch
-from torch import nn
+from scipy.special import softmax
 
 from TopoLabLib.core.polyline import unit
 from TopoLabLib.core.tree import Tree
 from TopoLabLib.network.courses import Courses
-from TopoLabLib.network.topolab import mlp
 
 ORDINARY, MIRRORED, OTHER = range(3)
 WARNINGS = {
@@ -20,12 +18,12 @@ WARNINGS = {
     "Check the chosen segment and the file's orientation and voxel size before you trust the labels.",
 }
 WARN_BELOW = 0.1  # probability of being ordinary
-OUTLINE_POINTS = 96
+OUTLINE_POINTS, OUTLINE_COLUMNS = 96, 11
 VECTOR_COLUMNS = 9  # the outline's first columns are three vectors, which turn with the heart
 
 
 def outline(tree: Tree) -> np.ndarray:
-    """(OUTLINE_POINTS, 11): points spread over the tree, each with its place, direction and calibre."""
+    """Points spread over the tree, a row for each with its place, direction and calibre."""
     courses = Courses(tree)
     segments, along_mm = courses.evenly(2.0)
     chosen = np.linspace(0, len(segments) - 1, OUTLINE_POINTS).astype(int)
@@ -43,19 +41,9 @@ def outline(tree: Tree) -> np.ndarray:
     ).astype(np.float32)
 
 
-class Plausibility(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.point = mlp(11, 48, 48)
-        self.verdict = mlp(96, 64, 3)
-
-    def forward(self, outlines: torch.Tensor) -> torch.Tensor:
-        points = self.point(outlines).relu()
-        return self.verdict(torch.cat([points.mean(dim=1), points.amax(dim=1)], dim=1))
-
-    def warnings(self, tree: Tree) -> tuple[str, ...]:
-        with torch.inference_mode():
-            verdict = self(torch.as_tensor(outline(tree))[None])[0].softmax(dim=0)
-        if verdict[ORDINARY] >= WARN_BELOW:
-            return ()
-        return (WARNINGS[MIRRORED if verdict[MIRRORED] > verdict[OTHER] else OTHER],)
+def warnings_of(logits: np.ndarray) -> tuple[str, ...]:
+    """What to tell the user, from the warning network's logits for one outline."""
+    verdict = softmax(logits)
+    if verdict[ORDINARY] >= WARN_BELOW:
+        return ()
+    return (WARNINGS[MIRRORED if verdict[MIRRORED] > verdict[OTHER] else OTHER],)

@@ -24,7 +24,7 @@ def main() -> None:
 
     # On Windows, loading numpy or scipy hangs while another thread reads a pipe, so they come first.
     import TopoLabLib.centerline
-    import TopoLabLib.network.model  # noqa: F401
+    import TopoLabLib.network.loading  # noqa: F401
 
     lines: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()
@@ -69,6 +69,6 @@ def _load_model(choice: ModelChoice) -> Scorer:
 
 @lru_cache(maxsize=1)
 def _cached_model(choice: ModelChoice, _modified: int) -> Scorer:
-    from TopoLabLib.network.model import load_model
+    from TopoLabLib.network.loading import load_model
 
     return load_model(Path(choice.checkpoint) if choice.checkpoint else None, choice.device or None)

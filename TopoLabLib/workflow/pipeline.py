@@ -47,7 +47,7 @@ def label(
 
 
 def load_scorer(checkpoint: Path | str | None = None, device: str | None = None) -> Scorer:
-    from TopoLabLib.network.model import load_model
+    from TopoLabLib.network.loading import load_model
 
     return load_model(Path(checkpoint) if checkpoint else None, device)
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from TopoLabLib.core.orientation import HEART_AXES
 from TopoLabLib.core.polyline import resample, unit
-from TopoLabLib.network.geometry import HEART_AXES
 from training.branch import Branch, all_vessels, find
 
 _FREE_BRANCHES = ("D", "S", "OM", "AM", "Other")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from TopoLabLib.core.orientation import HEART_AXES
 from TopoLabLib.core.polyline import unit
-from TopoLabLib.network.geometry import HEART_AXES
 from training.branch import Branch
 
 # From the lateral wall, the left atrioventricular groove lies towards the base and below.

@@ -12,11 +12,11 @@ import torch
 from torch import nn
 
 from TopoLabLib.core.scheme import Scheme
-from TopoLabLib.network.between_segments import normalised_adjacency
 from TopoLabLib.network.config import NetworkConfig
-from TopoLabLib.network.inputs import Batch
-from TopoLabLib.network.sampling import sample_features
-from TopoLabLib.network.topolab import SegmentNetwork
+from TopoLabLib.network.layers.batch import Batch
+from TopoLabLib.network.layers.between_segments import normalised_adjacency
+from TopoLabLib.network.layers.sampling import sample_features
+from TopoLabLib.network.layers.topolab import SegmentNetwork
 from training.baselines.treelab import SegmentDescriptor
 
 

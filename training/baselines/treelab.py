@@ -9,9 +9,8 @@ from torch import nn
 
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.config import NetworkConfig
-from TopoLabLib.network.geometry import POINT_FEATURES, SEGMENT_FEATURES
-from TopoLabLib.network.inputs import Batch
-from TopoLabLib.network.topolab import SegmentNetwork, mlp
+from TopoLabLib.network.layers.batch import Batch
+from TopoLabLib.network.layers.topolab import SegmentNetwork, mlp
 
 
 class SegmentDescriptor(nn.Module):
@@ -19,7 +18,7 @@ class SegmentDescriptor(nn.Module):
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        inputs = config.points * (3 + POINT_FEATURES) + SEGMENT_FEATURES
+        inputs = config.points * (3 + len(config.point_columns)) + len(config.segment_columns)
         self.mlp = mlp(inputs, 4 * config.channels, config.channels)
 
     def forward(self, batch: Batch) -> torch.Tensor:

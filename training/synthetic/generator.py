@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
+from TopoLabLib.core.orientation import HEART_AXES
 from TopoLabLib.core.polyline import unit
-from TopoLabLib.network.geometry import HEART_AXES
 from training.augment.anatomy import attach_ramus, remove_left_main
 from training.augment.reading_rules import read_again
 from training.branch import Branch, all_vessels

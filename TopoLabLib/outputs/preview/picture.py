@@ -9,11 +9,11 @@ from PIL import Image, ImageColor, ImageDraw
 from scipy.ndimage import uniform_filter1d
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.core.orientation import C_ARM_VIEWS, CArm
 from TopoLabLib.outputs.preview.lettering import Color, draw_ring, lettering, write, write_beside
 from TopoLabLib.outputs.preview.tubes import Balls, draw_tubes
 
-# Degrees towards the patient's left (LAO) and towards the head (cranial).
-VIEWS = {"RAO 30": (-30, 0), "LAO 30, cranial 30": (30, 30), "LAO 50, caudal 30": (50, -30)}
+VIEWS = [C_ARM_VIEWS[name] for name in ("RAO", "LAO cranial", "LAO caudal")]
 WIDTH, VIEW_HEIGHT, HEADER, LEGEND_ROW, MARGIN = 1500, 520, 54, 26, 28
 VIEW_WIDTH = WIDTH // len(VIEWS)
 TOP, BOTTOM = (34, 40, 56), (14, 17, 26)
@@ -41,11 +41,11 @@ def draw_preview(case: Case, title: str = "") -> Image.Image:
     height = HEADER + VIEW_HEIGHT + math.ceil(len(legend) / columns) * LEGEND_ROW + 48
     picture = Image.new("RGB", (WIDTH, height), BOTTOM)
     locator = case.structure.locator
-    rotations = [_rotation(*angles) for angles in VIEWS.values()]
+    rotations = [_rotation(view) for view in VIEWS]
     extent = np.max([np.ptp(locator.points @ rotation.T, axis=0)[:2] for rotation in rotations], axis=0)
     room = np.array([VIEW_WIDTH, VIEW_HEIGHT]) - 2 * MARGIN
     scale = min(MAX_PIXELS_PER_MM, *(room / np.maximum(extent, 1)))
-    for column, (name, rotation) in enumerate(zip(VIEWS, rotations)):
+    for column, (name, rotation) in enumerate(zip(map(CArm.describe, VIEWS), rotations)):
         picture.paste(_draw_view(case, rotation, scale), (column * VIEW_WIDTH, HEADER))
         left = (column + 0.5) * VIEW_WIDTH - lettering(name, 14).width / 2
         write(picture, left, HEADER + VIEW_HEIGHT, name, 14, FAINT)
@@ -54,11 +54,10 @@ def draw_preview(case: Case, title: str = "") -> Image.Image:
     return picture
 
 
-def _rotation(lao: float, cranial: float) -> np.ndarray:
+def _rotation(view: CArm) -> np.ndarray:
     """From LPS to right, down and towards the viewer."""
-    a, b = np.radians([lao, cranial])
-    towards = np.array([np.sin(a) * np.cos(b), -np.cos(a) * np.cos(b), np.sin(b)])
-    right = np.array([np.cos(a), np.sin(a), 0])
+    towards, left = view.to_detector, np.radians(view.left)
+    right = np.array([np.cos(left), np.sin(left), 0])
     return np.array([right, np.cross(right, towards), towards])
 
 

@@ -6,9 +6,9 @@ import qt
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import Vessel
+from TopoLabLib.core.orientation import C_ARM_VIEWS
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Section, Table, combo, grid, label, row
-from TopoLabSlicerLib.scene.views import ANGLES, describe_angle
 from TopoLabSlicerLib.state.selection import Selection
 from TopoLabSlicerLib.state.wording import case_summary, vessel_row
 from TopoLabSlicerLib.state.workspace import Workspace
@@ -38,8 +38,8 @@ class VesselSection(Section):
         )
         self._along = row(label("Along"), self._slider, reformat, stretch=1)
         angles = [
-            controls.button(name, partial(self._look_from, name), describe_angle(name), while_busy=True)
-            for name in ANGLES
+            controls.button(name, partial(self._look_from, name), view.describe(), while_busy=True)
+            for name, view in C_ARM_VIEWS.items()
         ]
         heading = row(self._summary, self._view, stretch=0)
         super().__init__("Vessels", heading, self._table.widget, self._along, grid(angles, 4))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from TopoLabLib.core.orientation import C_ARM_VIEWS, CArm
 from TopoLabSlicerLib.scene.nodes import Node, nodes_of_class, to_ras
 
 CTA_WINDOW, CTA_LEVEL = 800, 250
@@ -9,41 +10,22 @@ SEE_THROUGH = 0.2
 MARGIN = 1.04
 MAX_TILT = np.radians(60)
 
-# Degrees towards the patient's left (LAO) and towards the head (cranial), as a C-arm is set.
-ANGLES = {
-    "AP": (0, 0),
-    "RAO": (-30, 0),
-    "LAO": (45, 0),
-    "RAO caudal": (-30, -25),
-    "RAO cranial": (-30, 30),
-    "AP cranial": (0, 35),
-    "LAO cranial": (45, 25),
-    "LAO caudal": (45, -30),
-}
-
-
-def describe_angle(name: str) -> str:
-    left, up = ANGLES[name]
-    sideways = f"{'LAO' if left > 0 else 'RAO'} {abs(left)}°" if left else "From the front"
-    return sideways + (f", {'cranial' if up > 0 else 'caudal'} {abs(up)}°" if up else "")
-
 
 def look_from(scene: Node, angle: str, points: np.ndarray) -> None:
     """See the points from the detector's side."""
-    left, up = np.radians(ANGLES[angle])
-    _aim_camera(scene, left, up, points)
+    _aim_camera(scene, C_ARM_VIEWS[angle], points)
 
 
 def turn_to(scene: Node, point: np.ndarray, points: np.ndarray) -> None:
     """See the heart from the side on which the point lies, so that nothing is in front of it."""
     left, back, up = point - (points.min(axis=0) + points.max(axis=0)) / 2
     tilt = np.clip(np.arctan2(up, np.hypot(left, back)), -MAX_TILT, MAX_TILT)
-    _aim_camera(scene, np.arctan2(left, -back), tilt, points)
+    _aim_camera(scene, CArm(*np.degrees([np.arctan2(left, -back), tilt])), points)
 
 
-def _aim_camera(scene: Node, left: float, up: float, points: np.ndarray) -> None:
+def _aim_camera(scene: Node, view: CArm, points: np.ndarray) -> None:
     """The points fill the view, with the head up."""
-    towards_viewer = to_ras(np.array([np.sin(left) * np.cos(up), -np.cos(left) * np.cos(up), np.sin(up)]))
+    towards_viewer = to_ras(view.to_detector)
     ras = to_ras(points)
     centre = (ras.min(axis=0) + ras.max(axis=0)) / 2
     radius = max(float(np.linalg.norm(ras - centre, axis=1).max()), 10.0) * MARGIN

@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from TopoLabLib.network.transformer import TransformerBlock
+from TopoLabLib.network.layers.transformer import TransformerBlock
 
 
 class SegmentQuery(nn.Module):

@@ -4,14 +4,13 @@ import torch
 from torch import nn
 
 from TopoLabLib.core.scheme import Scheme
-from TopoLabLib.network.between_segments import SegmentGraph
-from TopoLabLib.network.classifier import ConnectionClassifier, SegmentClassifier
 from TopoLabLib.network.config import NetworkConfig
-from TopoLabLib.network.encoder import ResUNet
-from TopoLabLib.network.geometry import POINT_FEATURES, SEGMENT_FEATURES
-from TopoLabLib.network.inputs import Batch
-from TopoLabLib.network.sampling import sample_features
-from TopoLabLib.network.within_segment import SegmentQuery
+from TopoLabLib.network.layers.batch import Batch
+from TopoLabLib.network.layers.between_segments import SegmentGraph
+from TopoLabLib.network.layers.classifier import ConnectionClassifier, SegmentClassifier
+from TopoLabLib.network.layers.encoder import ResUNet
+from TopoLabLib.network.layers.sampling import sample_features
+from TopoLabLib.network.layers.within_segment import SegmentQuery
 
 
 def mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -43,8 +42,8 @@ class TopoLab(SegmentNetwork):
         if config.encoder_input != "none":
             self.encoder = ResUNet(config.encoder_width, channels)
         if config.geometry:
-            self.point_geometry = nn.Linear(POINT_FEATURES, channels)
-            self.segment_geometry = mlp(SEGMENT_FEATURES, 4 * channels, channels)
+            self.point_geometry = nn.Linear(len(config.point_columns), channels)
+            self.segment_geometry = mlp(len(config.segment_columns), 4 * channels, channels)
         if config.transformer_blocks:
             self.within = SegmentQuery(channels, config.transformer_blocks)
         self.norm = nn.LayerNorm(channels)

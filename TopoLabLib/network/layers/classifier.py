@@ -1,7 +1,6 @@
 """The anatomy-aware connection classifier (AC-Classifier), and the plain one that it is compared with.
 
-A classifier's logits are over its own targets. `targets` and `connection_scores` translate between
-those and the scheme's connections, so training and decoding treat both kinds alike.
+A classifier's logits are over its own targets: the scheme's connections, or its classes.
 """
 
 import torch
@@ -26,7 +25,6 @@ def connection_templates(scheme: Scheme, channels: int) -> torch.Tensor:
 class ConnectionClassifier(nn.Module):
     templates: torch.Tensor
     connection_of_pair: torch.Tensor
-    same_parent: torch.Tensor
 
     def __init__(self, channels: int, scheme: Scheme) -> None:
         super().__init__()
@@ -37,7 +35,6 @@ class ConnectionClassifier(nn.Module):
         parents, children = torch.tensor(scheme.connections).T
         table[parents, children] = torch.arange(len(scheme.connections))
         self.register_buffer("connection_of_pair", table, persistent=False)
-        self.register_buffer("same_parent", parents[:, None] == parents, persistent=False)
 
     def forward(self, segments: torch.Tensor, parents: torch.Tensor) -> torch.Tensor:
         pairs = self.mlp(torch.cat([segments[parents], segments], dim=1))
@@ -50,28 +47,14 @@ class ConnectionClassifier(nn.Module):
         found = self.connection_of_pair[parent_labels.clamp(min=0), labels.clamp(min=0)]
         return found.masked_fill((parent_labels < 0) | (labels < 0), UNLABELLED)
 
-    def connection_scores(self, logits: torch.Tensor, parent_discount: torch.Tensor) -> torch.Tensor:
-        """Log probabilities, less a share of what each says of the parent alone.
-
-        Every connection repeats an opinion on its parent's class. Summed as they are, a branch with many
-        twigs would count one opinion many times and come out far too sure.
-        """
-        scores = logits.log_softmax(dim=1)
-        of_parent = scores[:, None].masked_fill(~self.same_parent, -torch.inf).logsumexp(dim=2)
-        return scores - parent_discount[:, None] * of_parent
-
 
 class SegmentClassifier(nn.Module):
     def __init__(self, channels: int, scheme: Scheme) -> None:
         super().__init__()
         self.linear = nn.Linear(channels, len(scheme.classes))
-        self.child_classes = [child for _, child in scheme.connections]
 
     def forward(self, segments: torch.Tensor, parents: torch.Tensor) -> torch.Tensor:
         return self.linear(segments).float()
 
     def targets(self, parent_labels: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
         return labels.masked_fill(labels < 0, UNLABELLED)
-
-    def connection_scores(self, logits: torch.Tensor, parent_discount: torch.Tensor) -> torch.Tensor:
-        return logits.log_softmax(dim=1)[:, self.child_classes]

@@ -4,10 +4,10 @@ import torch
 from torch import nn
 
 from TopoLabLib.core.scheme import Scheme
-from TopoLabLib.network.classifier import ConnectionClassifier, SegmentClassifier
 from TopoLabLib.network.config import NetworkConfig
-from TopoLabLib.network.inputs import Batch
-from TopoLabLib.network.topolab import SegmentNetwork, TopoLab
+from TopoLabLib.network.inputs import Inputs
+from TopoLabLib.network.layers.classifier import ConnectionClassifier, SegmentClassifier
+from TopoLabLib.network.layers.topolab import SegmentNetwork, TopoLab
 
 
 class Committee(nn.Module):
@@ -18,9 +18,9 @@ class Committee(nn.Module):
 
     @property
     def classifier(self) -> ConnectionClassifier | SegmentClassifier:
-        """For its targets and scores, which are the same in all members."""
+        """For its targets, which are the same in all members."""
         return next(m for m in self.modules() if isinstance(m, SegmentNetwork)).classifier
 
-    def forward(self, batch: Batch) -> torch.Tensor:
-        """The logits of one member after another, a row for each segment."""
-        return torch.cat([member(batch) for member in self.members])
+    def forward(self, *inputs: torch.Tensor) -> torch.Tensor:
+        """The logits of one member after another, a row for each segment, from the fields of a batch."""
+        return torch.cat([member(Inputs(*inputs)) for member in self.members])

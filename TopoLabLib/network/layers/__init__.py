@@ -1,0 +1,1 @@
+"""The networks themselves, defined in torch. Labelling with an ONNX file needs none of this."""

@@ -1,0 +1,85 @@
+"""A model whose networks are torch modules, as training makes it, and its checkpoint."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.network.format_1 import upgrade
+from TopoLabLib.network.layers.committee import Committee
+from TopoLabLib.network.layers.plausibility import Plausibility
+from TopoLabLib.network.model import COMMITTEE, PLAUSIBILITY, Model, read_settings
+from TopoLabLib.network.model_file import SHIPPED_CHECKPOINT, read_model
+
+SIDE_NETWORKS = {PLAUSIBILITY: Plausibility}  # those that a model may have beside its committee
+
+
+@dataclass(eq=False)
+class TorchModel(Model):
+    networks: dict[str, nn.Module]
+
+    @classmethod
+    def of(cls, committee: Committee, **fields: Any) -> "TorchModel":
+        return cls(committee.scheme, committee.config, {COMMITTEE: committee}, **fields)
+
+    @property
+    def committee(self) -> Committee:
+        committee = self.networks[COMMITTEE]
+        assert isinstance(committee, Committee)
+        return committee
+
+    def run(self, network: str, *inputs: np.ndarray) -> np.ndarray:
+        module = self.networks[network]
+        device = next(module.parameters()).device
+        with torch.inference_mode():
+            return module(*(torch.as_tensor(array, device=device) for array in inputs)).cpu().numpy()
+
+    def to_bytes(self) -> bytes:
+        """The checkpoint: tensors and plain values only."""
+        weights = {
+            name: {key: tensor.cpu() for key, tensor in module.state_dict().items()}
+            for name, module in self.networks.items()
+        }
+        buffer = io.BytesIO()
+        torch.save({**self.settings(), "weights": weights}, buffer)
+        return buffer.getvalue()
+
+
+def choose_device(name: str | None) -> torch.device:
+    """The named device; by default, and for "auto", CUDA where there is one."""
+    if name in (None, "auto"):
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        return torch.zeros(1, device=name).device
+    except (AssertionError, ImportError, RuntimeError) as error:
+        raise InputError(f"the device {name!r} is not available; choose cpu") from error
+
+
+def load_checkpoint(path: Path | str | None = None, device: str | None = None) -> TorchModel:
+    """The model in a .pt file; by default the shipped one."""
+    model = read_model(Path(path or SHIPPED_CHECKPOINT), _from_bytes)
+    model.committee.to(choose_device(device))
+    return model
+
+
+def _from_bytes(content: bytes) -> TorchModel:
+    # torch does not check the archive's checksums, and would load damaged weights.
+    if zipfile.ZipFile(io.BytesIO(content)).testzip():
+        raise ValueError("wrong checksum")
+    checkpoint = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
+    if checkpoint["format"] == 1:
+        checkpoint = upgrade(checkpoint)
+    model = TorchModel(networks={}, **read_settings(checkpoint))
+    for name, weights in checkpoint["weights"].items():
+        module = Committee(model.config, model.scheme) if name == COMMITTEE else SIDE_NETWORKS[name]()
+        module.load_state_dict(weights)
+        if not all(parameter.isfinite().all() for parameter in module.parameters()):
+            raise InputError("the checkpoint holds values that are not numbers; its training diverged")
+        model.networks[name] = module.eval()
+    return model

@@ -1,7 +1,8 @@
 """Files as users have them give the same mask. SimpleITK and nibabel write them."""
 
 import bz2
-import tracemalloc
+import gzip
+import os
 
 import nibabel
 import numpy as np
@@ -12,7 +13,18 @@ from scipy.spatial.transform import Rotation
 from support.phantoms import draw, to_array, to_image, tube, write_mask, write_segmentation
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.tree import Tree
-from TopoLabLib.io.volumes import label_values, mask_from_array, read_grid, read_image, read_mask
+from TopoLabLib.io.volumes import (
+    is_ct,
+    is_segmentation,
+    label_values,
+    mask_from_array,
+    read_grid,
+    read_image,
+    read_mask,
+    read_segments,
+    volume_bytes,
+)
+from TopoLabLib.io.voxel_files import stored
 from TopoLabLib.volume import Grid, Mask
 
 LPS_TO_RAS = np.diag([-1, -1, 1, 1])
@@ -40,7 +52,9 @@ def nifti(mask, array=None, kind=nibabel.Nifti1Image, **options):
     )
 
 
-@pytest.mark.parametrize("extension", [".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd"])
+@pytest.mark.parametrize(
+    "extension", [".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd", ".hdr", ".img.gz"]
+)
 @pytest.mark.parametrize("compressed", [False, True])
 def test_each_format_gives_the_same_mask_image_and_grid(mask, tmp_path, extension, compressed):
     path = tmp_path / f"mask{extension}"
@@ -50,9 +64,9 @@ def test_each_format_gives_the_same_mask_image_and_grid(mask, tmp_path, extensio
     np.testing.assert_allclose(read_grid(path).index_to_lps, mask.grid.index_to_lps, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", ["MASK.NII.GZ", "Müller v1.2 (final).Nrrd", "冠动脉.MHA"])
+@pytest.mark.parametrize("name", ["MASK.NII.GZ", "Müller v1.2 (final).Nrrd", "冠动脉.MHA", "Mask.Nii.Gz"])
 def test_any_name_and_letter_case_is_read(mask, tmp_path, name):
-    extension = ".nii.gz" if name.endswith("GZ") else name[name.rindex(".") :].lower()
+    extension = ".nii.gz" if name.upper().endswith("GZ") else name[name.rindex(".") :].lower()
     assert_same(read_mask(write_mask(mask, tmp_path / f"plain{extension}").rename(tmp_path / name)), mask)
 
 
@@ -121,20 +135,60 @@ def test_each_way_to_write_a_nifti_gives_the_same_mask(mask, tmp_path, make):
     assert_same(read_mask(tmp_path / "m.nii.gz"), mask)
 
 
-@pytest.mark.parametrize(
-    ("qform_code", "sform_code"), [(1, 1), (1, 2), (2, 1), (2, 2), (0, 2), (1, 0), (1, 4)]
-)
-def test_of_two_differing_orientations_the_one_that_itk_takes_is_taken(
-    mask, tmp_path, qform_code, sform_code
-):
-    image = nifti(mask)
-    moved = image.affine.copy()
-    moved[:3, 3] += 30
-    image.set_qform(moved, qform_code)
-    image.set_sform(LPS_TO_RAS @ mask.grid.index_to_lps, sform_code)
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+@pytest.mark.parametrize("sform_code", [1, 2])
+def test_the_voxel_size_comes_from_pixdim_where_the_sform_is_a_placeholder(mask, tmp_path, kind, sform_code):
+    image = kind(to_array(mask).T, None)
+    image.header.set_sform(np.eye(4), sform_code)
+    image.header.set_zooms((0.4, 0.5, 0.7))
     image.to_filename(tmp_path / "m.nii")
-    expected = sitk.ReadImage(tmp_path / "m.nii").GetOrigin()
-    np.testing.assert_allclose(read_grid(tmp_path / "m.nii").index_to_lps[:3, 3], expected, atol=1e-3)
+    assert_same(
+        read_mask(tmp_path / "m.nii"), Mask(Grid(mask.grid.size, np.diag([-0.4, -0.5, 0.7, 1])), mask.voxels)
+    )
+
+
+@pytest.mark.parametrize("name", ["m.nii", "m.Nii"])  # SimpleITK reads the one, and nibabel the other
+@pytest.mark.parametrize("codes", [(1, 1), (1, 2), (2, 1), (2, 2), (0, 2), (1, 0), (1, 4)])
+def test_with_two_orientations_an_export_lies_on_its_mask_or_the_mask_is_refused(mask, tmp_path, codes, name):
+    image = nifti(mask)
+    image.set_qform(nibabel.affines.from_matvec(np.eye(3), [30, 0, 0]) @ image.affine, codes[0])
+    image.set_sform(LPS_TO_RAS @ mask.grid.index_to_lps, codes[1])
+    source, export = tmp_path / "source.nii", tmp_path / "export.nii.gz"
+    image.to_filename(source)
+    (tmp_path / name).write_bytes(source.read_bytes())
+    if codes[0] and codes[1] > 1:
+        with pytest.raises(InputError, match="qform and its sform"):
+            read_mask(tmp_path / name)
+        return
+    found = read_mask(tmp_path / name)
+    export.write_bytes(volume_bytes(to_array(found), found.grid, ".nii.gz", tmp_path))
+    np.testing.assert_allclose(nibabel.load(export).affine, nibabel.load(source).affine, atol=1e-3)
+    np.testing.assert_allclose(sitk.ReadImage(export).GetOrigin(), sitk.ReadImage(source).GetOrigin())
+    assert sorted(path.name for path in tmp_path.iterdir()) == [export.name, name, source.name]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "i2"])
+@pytest.mark.parametrize("largest", [12, 117])
+def test_labels_that_nibabel_scaled_from_floats_are_labels(mask, tmp_path, dtype, largest):
+    values = to_array(mask, 1, float)
+    values[0, 0, 0] = largest
+    nifti(mask, values, dtype=dtype).to_filename(tmp_path / "m.nii.gz")
+    assert_same(read_mask(tmp_path / "m.nii.gz", ["1"]), mask)
+    assert label_values(read_image(tmp_path / "m.nii.gz").values) == [1, largest]  # as Slicer loads it
+
+
+@pytest.mark.parametrize(("name", "pack"), [("m.nii", gzip.compress), ("m.nii.gz", bytes)])
+def test_a_nifti_is_packed_or_not_whatever_its_name_says(mask, tmp_path, name, pack):
+    (tmp_path / name).write_bytes(pack(nifti(mask).to_bytes()))
+    assert_same(read_mask(tmp_path / name), mask)
+
+
+def test_a_name_in_an_old_encoding_does_not_end_the_process(mask, tmp_path):
+    name = os.fsdecode(b"M\xfcller")
+    assert_same(read_mask(write_mask(mask, tmp_path / "m.nii").rename(tmp_path / f"{name}.nii")), mask)
+    assert volume_bytes(to_array(mask), mask.grid, ".nrrd", tmp_path / name).startswith(b"NRRD")
+    with pytest.raises(InputError, match="unknown encoding"):
+        read_mask(write_mask(mask, tmp_path / "m.nrrd").rename(tmp_path / f"{name}.nrrd"))
 
 
 @pytest.mark.parametrize("extension", [".nrrd", ".mha"])
@@ -143,14 +197,20 @@ def test_a_fourth_axis_of_length_one_is_dropped(mask, tmp_path, extension):
     assert_same(read_mask(tmp_path / f"m{extension}"), mask)
 
 
-def test_a_nrrd_in_ras_with_windows_line_ends_is_read(mask, tmp_path):
+@pytest.mark.parametrize("encoding", ["bzip2", "text", "hex"])
+def test_a_nrrd_in_ras_with_windows_line_ends_is_read(mask, tmp_path, encoding):
     *axes, origin = (f"({x},{y},{z})" for x, y, z in (LPS_TO_RAS @ mask.grid.index_to_lps)[:3].T)
     header = (
         f"NRRD0004\n# a comment\ntype: uint16\ndimension: 3\nspace: RAS\n"
         f"sizes: {' '.join(map(str, mask.grid.size))}\n"
-        f"space directions: {' '.join(axes)}\nendian: big\nencoding: bzip2\nspace origin: {origin}\n\n"
+        f"space directions: {' '.join(axes)}\nendian: big\nencoding: {encoding}\nspace origin: {origin}\n\n"
     )
-    data = bz2.compress(to_array(mask, 3, ">u2").tobytes())
+    values = to_array(mask, 3, ">u2")
+    data = {
+        "bzip2": bz2.compress(values.tobytes()),
+        "text": " ".join(map(str, values.ravel())).encode(),
+        "hex": values.tobytes().hex().encode(),
+    }[encoding]
     (tmp_path / "m.nrrd").write_bytes(header.replace("\n", "\r\n").encode() + data)
     assert_same(read_mask(tmp_path / "m.nrrd", ["3"]), mask)
 
@@ -173,11 +233,14 @@ def test_segments_are_chosen_by_value_or_all(mask):
         mask_from_array(values, mask.grid, ["1", "3"])
 
 
-def test_segments_in_layers_are_chosen_by_name(mask, tmp_path):
+@pytest.mark.parametrize("name", ["s.seg.nrrd", "s.nrrd"])
+def test_segments_in_layers_are_chosen_by_name(mask, tmp_path, name):
     layers = np.stack([to_array(Mask(mask.grid, mask.voxels[:40])), to_array(mask)], axis=-1)
     layers[0, 0, 0, 1] = 2
     segments = [("Aorta", 0, 1), ("Artères: gauche", 1, 1), ("Vein", 1, 2)]
-    path = write_segmentation(layers, mask.grid, segments, tmp_path / "s.seg.nrrd")
+    path = write_segmentation(layers, mask.grid, segments, tmp_path / name)
+    assert is_segmentation(path) and not is_ct(path)
+    assert list(read_segments(path)) == ["Aorta", "Artères: gauche", "Vein"]
     assert_same(read_mask(path, ["ARTÈRES: gauche"]), mask)
     assert_same(read_mask(path, ["Aorta", "Artères: gauche"]), mask)
     assert read_mask(path, ["2"]).voxels.tolist() == [[0, 0, 0]]
@@ -187,15 +250,12 @@ def test_segments_in_layers_are_chosen_by_name(mask, tmp_path):
         read_mask(path, ["1"])
 
 
-def test_a_mask_is_read_without_holding_its_grid(mask, tmp_path):
-    large = Mask(Grid((512, 512, 200), mask.grid.index_to_lps), mask.voxels)
-    path = write_mask(large, tmp_path / "large.nii.gz")
-    tracemalloc.start()
-    found = read_mask(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert_same(found, large)
-    assert peak < 512 * 512 * 200 / 4
+@pytest.mark.parametrize("make", [nifti, fourth_axis])
+def test_a_large_nifti_is_put_together_from_slabs(mask, tmp_path, monkeypatch, make):
+    monkeypatch.setattr(stored, "SLAB_BYTES", 3000)
+    assert len(stored.slabs(mask.grid, np.dtype("u1"))) > 2
+    make(mask).to_filename(tmp_path / "m.nii.gz")
+    assert_same(read_mask(tmp_path / "m.nii.gz"), mask)
 
 
 def write_series(folder, values, series="1.2.3", skip=None):

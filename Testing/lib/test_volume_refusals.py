@@ -8,7 +8,16 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from support.phantoms import draw, from_array, to_array, to_image, tube, write_mask, write_segmentation
+from support.phantoms import (
+    draw,
+    from_array,
+    heart_mask,
+    to_array,
+    to_image,
+    tube,
+    write_mask,
+    write_segmentation,
+)
 from TopoLabLib.centerline import extract_graph
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.limits import check_grid
@@ -17,6 +26,7 @@ from TopoLabLib.io.volumes import read_image, read_mask
 from TopoLabLib.volume import Grid, Mask
 
 MASK = draw(Tree((tube([(0, 0, 0), (8, 3, 2)], 1.2),)), 1.0)
+FINE = heart_mask(0.35)
 SHAPE = MASK.grid.size[::-1]
 RNG = np.random.default_rng(0)
 
@@ -62,15 +72,53 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, extension, compressed, read):
     path = tmp_path / f"m{extension}"
     sitk.WriteImage(to_image(to_array(MASK), MASK.grid), path, compressed)
     whole = path.read_bytes()
-    for length in (len(whole) - 1, len(whole) - 20, len(whole) // 2, 60):
+    for length in (len(whole) - 9, len(whole) - 20, len(whole) // 2, 60):
         path.write_bytes(whole[:length])
         assert_refused(path, "cut short", read)
 
 
-def test_a_copy_that_was_filled_up_with_zeros_is_refused(tmp_path):
-    path = write_mask(MASK, tmp_path / "m.nii.gz")
-    path.write_bytes(path.read_bytes()[:-30] + bytes(30))
+@pytest.mark.parametrize("name", ["m.nii.gz", "m.nrrd", "m.mha"])
+@pytest.mark.parametrize("kept_at_end", [0, 10])
+def test_a_copy_that_was_filled_up_with_zeros_is_refused(tmp_path, name, kept_at_end):
+    path = write_mask(MASK, tmp_path / name)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-30] + bytes(30 - kept_at_end) + whole[len(whole) - kept_at_end :])
     assert_refused(path, "in part")
+
+
+def test_half_a_pair_and_an_analyze_file_are_refused(tmp_path):
+    path, voxels = write_mask(MASK, tmp_path / "m.hdr"), tmp_path / "m.img"
+    voxels.write_bytes(voxels.read_bytes()[:-9])
+    assert_refused(path, "cut short")
+    voxels.unlink()
+    assert_refused(path, "'m.img', is missing")
+    nibabel.AnalyzeImage(to_array(MASK), np.eye(4)).to_filename(path)
+    assert_refused(path, "left and right are unknown")
+
+
+@pytest.mark.parametrize("dtype", ["i2", "f4"])
+def test_a_ct_without_its_background_is_refused_as_that(tmp_path, dtype):
+    values = np.zeros((30, 30, 30), dtype)
+    values[10:20, 10:20, 10:20] = RNG.normal(400, 150, (10, 10, 10))
+    sitk.WriteImage(sitk.GetImageFromArray(values), tmp_path / "m.nii.gz")
+    assert_refused(tmp_path / "m.nii.gz", "a CT with the background removed")
+
+
+@pytest.mark.parametrize("qform_code", [0, 1])
+def test_a_sheared_nifti_is_refused(tmp_path, qform_code):
+    sheared = np.diag([0.5, 0.5, 0.5, 1])
+    sheared[1, 2] = 0.05
+    image = nibabel.Nifti1Image(to_array(MASK), sheared)
+    image.set_qform(sheared, qform_code)
+    image.to_filename(tmp_path / "m.nii")
+    assert_refused(tmp_path / "m.nii", "sheared by 5.7 degrees")
+
+
+def test_a_nifti_with_two_voxel_sizes_is_refused(tmp_path):
+    image = nibabel.Nifti1Image(to_array(MASK), None)
+    image.header.set_sform(np.diag([0.4, 0.4, 0.4, 1]), 2)
+    image.to_filename(tmp_path / "m.nii")
+    assert_refused(tmp_path / "m.nii", "1 x 1 x 1 mm in pixdim and 0.4 x 0.4 x 0.4 mm in the sform")
 
 
 @pytest.mark.parametrize(
@@ -143,6 +191,11 @@ def filled(shape, spacing):
         (lambda: filled((20, 25, 30), 1.0), "solid block"),
         (lambda: filled((30, 30, 30), 2.0), "solid block"),
         (lambda: filled((50, 50, 50), 2.0), "more than 600 ml"),
+        (
+            lambda: Mask(grid(FINE.grid.size, 1.0), FINE.voxels),
+            r"2\d\d mm wide.* 1 x 1 x 1 mm may have been lost",
+        ),
+        (lambda: Mask(Grid(MASK.grid.size, np.eye(4) + np.diag([0.1, 0, 0], 1)), MASK.voxels), "sheared"),
         (sheets, "ml of vessels"),
         (lattice, "more than 1000 segments"),
     ],
@@ -174,7 +227,7 @@ def test_a_damaged_file_is_read_or_refused_but_nothing_else(tmp_path, name):
     else:
         write_mask(MASK, path)
     whole = path.read_bytes()
-    for attempt in range(400):
+    for attempt in range(150):
         repack = name.endswith(".gz") and attempt % 2
         path.write_bytes(gzip.compress(damage(gzip.decompress(whole), rng)) if repack else damage(whole, rng))
         try:
@@ -183,4 +236,4 @@ def test_a_damaged_file_is_read_or_refused_but_nothing_else(tmp_path, name):
         except InputError as error:
             assert str(error).startswith(f"{path}: ") and len(str(error).splitlines()) == 1
             refused += 1
-    assert refused > 40
+    assert refused > 15

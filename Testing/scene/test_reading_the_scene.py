@@ -12,7 +12,7 @@ from TopoLabLib.volume import Grid, Image, Mask
 from TopoLabLib.workflow.pipeline import mask_digest
 from TopoLabSlicerLib.scene.reading import image_from_node, mask_from_node
 from TopoLabSlicerLib.scene.segments import ct_nodes, mask_nodes, plain_arteries, segment_names
-from TopoLabSlicerLib.scene.writing import add_ct, add_mask
+from TopoLabSlicerLib.scene.writing import add_ct, add_mask, set_reference_grid
 
 
 @pytest.fixture(scope="module", params=["straight", "oblique and mirrored"])
@@ -123,6 +123,22 @@ def test_a_segmentation_of_surfaces_is_read_without_being_changed(world):
     found = mask_from_node(node, [key])
     assert len(found.voxels) * found.grid.voxel_mm3 == pytest.approx(np.pi * 4 * 60, rel=0.05)
     assert not node.GetSegmentation().ContainsRepresentation("Binary labelmap")
+
+
+@pytest.mark.parametrize(("height", "size"), [(0.12, "0.12"), (120_000, "1.2e.05")])
+@pytest.mark.parametrize("on_a_grid", [False, True])
+def test_a_surface_in_another_unit_is_refused_with_its_size(world, mask, height, size, on_a_grid):
+    tube = vtk.vtkCylinderSource()
+    tube.SetRadius(height / 60)
+    tube.SetHeight(height)
+    tube.Update()
+    node = world.scene.AddNewNodeByClass("vtkMRMLSegmentationNode")
+    node.SetSourceRepresentationToClosedSurface()
+    if on_a_grid:
+        set_reference_grid(node.GetSegmentation(), mask.grid)
+    key = node.AddSegmentFromClosedSurfaceRepresentation(tube.GetOutput(), "LAD")
+    with pytest.raises(InputError, match=f"{size} mm across.*metres"):
+        mask_from_node(node, [key])
 
 
 def test_an_empty_segment_and_no_segment_are_refused_with_what_to_do(world, mask):

@@ -59,6 +59,7 @@ def build_parser() -> argparse.ArgumentParser:
     cases.add_argument("masks", type=Path, metavar="MASKS")
     cases.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     cases.add_argument("--image", type=Path, metavar="CTS", help="a folder of CTs")
+    _add_segment(cases)
     return parser
 
 
@@ -73,7 +74,7 @@ def _add_segment(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="VALUE|NAME|all",
-        help="what is artery, in a file that holds several values; may be repeated",
+        help="what is artery: a value, a segment, or the name of each patient's file; may be repeated",
     )
 
 

@@ -33,7 +33,7 @@ def run_demo(arguments: Namespace) -> int:
 def run_label(arguments: Namespace) -> int:
     if arguments.output.exists() and not arguments.output.is_dir():
         raise InputError(f"{arguments.output}: it is a file, not a folder for results")
-    pairs, refused = _find_inputs(arguments.masks, arguments.image)
+    pairs, refused = _find_inputs(arguments.masks, arguments.image, arguments.segment)
     for error in refused:
         print(refusal(error), file=sys.stderr)
     items = _items(pairs, arguments.output, arguments.segment)
@@ -62,11 +62,14 @@ def _count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number > 1)}" if number else ""
 
 
-def _find_inputs(inputs: Sequence[Path], image: Path | None) -> tuple[list[Pair], list[InputError]]:
+def _find_inputs(
+    inputs: Sequence[Path], image: Path | None, segments: Sequence[str]
+) -> tuple[list[Pair], list[InputError]]:
     pairs, refused = list[Pair](), list[InputError]()
     for path in inputs:
         try:
-            pairs += [Pair(pair.mask) for pair in find_pairs(path)] if path.is_dir() else [Pair(path)]
+            found = find_pairs(path, segments=segments) if path.is_dir() else [Pair(path)]
+            pairs += [Pair(pair.mask) for pair in found]
         except InputError as error:
             refused.append(error)
         except OSError as error:

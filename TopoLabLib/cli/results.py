@@ -80,7 +80,7 @@ def _print_agreement(prefix: str, agreement: Agreement) -> None:
 
 
 def run_cases(arguments: Namespace) -> int:
-    worklist = Worklist(arguments.masks, arguments.output, arguments.image)
+    worklist = Worklist(arguments.masks, arguments.output, arguments.image, segments=arguments.segment)
     for entry in worklist.entries:
         state = worklist.state(entry)
         problem = state.problem

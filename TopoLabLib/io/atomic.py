@@ -64,7 +64,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 def _remove_abandoned(folder: Path) -> None:
-    for hidden in folder.glob(f".*{SUFFIX}"):
+    for hidden in folder.glob(f".*{SUFFIX}*"):
         with suppress(OSError):  # another program may be removing it too
             if time.time() - hidden.stat().st_mtime > ABANDONED_SECONDS:
                 hidden.unlink()

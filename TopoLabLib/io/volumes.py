@@ -1,102 +1,172 @@
-"""Reads masks and CT images in patient coordinates. Each refusal starts with the file's path."""
+"""Reads and writes masks and CT images in patient coordinates. Each refusal starts with the file's path.
+
+SimpleITK loads with the first file, so that masks in memory do without it.
+"""
 
 import gzip
-import struct
+import math
+import secrets
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.limits import check_grid
-from TopoLabLib.io.voxel_files import metaimage, nifti, nrrd
-from TopoLabLib.io.voxel_files.labels import collect_labels, collect_mask
-from TopoLabLib.io.voxel_files.stored import Slab, StoredVolume
+from TopoLabLib.core.limits import MAX_LABEL_VALUES, check_grid, check_square
+from TopoLabLib.io.atomic import SUFFIX
+from TopoLabLib.io.voxel_files.labels import collect_labels
+from TopoLabLib.io.voxel_files.stored import CUT_SHORT, StoredVolume
 from TopoLabLib.volume import Grid, Image, Mask
 
-HEADER_READERS = {
-    ".nii.gz": nifti.read_header,
-    ".nii": nifti.read_header,
-    ".seg.nrrd": nrrd.read_header,
-    ".nrrd": nrrd.read_header,
-    ".nhdr": nrrd.read_header,
-    ".mha": metaimage.read_header,
-    ".mhd": metaimage.read_header,
-}
-VOLUME_EXTENSIONS = tuple(HEADER_READERS)  # in lower case, a longer one before its own ending
+# In lower case, a longer one before its own ending.
+VOLUME_EXTENSIONS = (".nii.gz", ".nii", ".hdr", ".seg.nrrd", ".nrrd", ".nhdr", ".mha", ".mhd")
+PAIR_EXTENSIONS = (".hdr", ".img", ".img.gz")  # either half may be named; a folder is listed by its .hdr
+MASKS_PACK_BY = 30  # a CT shrinks to a third or so, and a mask to under a hundredth
+
+
+def stem(path: Path) -> str:
+    """The name without the extensions of a volume. Other dots stay."""
+    extension = next((e for e in VOLUME_EXTENSIONS + PAIR_EXTENSIONS if path.name.lower().endswith(e)), "")
+    return path.name[: len(path.name) - len(extension)]
 
 
 def read_mask(path: Path | str, segments: Sequence[str] = ()) -> Mask:
-    """The voxels of `segments`: values, names in a .seg.nrrd, or "all". A file with one value needs none."""
+    """The voxels of `segments`: values, names in a segmentation, or "all". A file with one value needs none.
+
+    Where each organ has a file of its own, the file's name is the name of its segment.
+    """
     with _refusing(path):
         volume = _open(Path(path))
-        return collect_mask(volume.slabs(), volume.grid, segments, volume.segments)
+        if not volume.segments and is_called(Path(path), segments):
+            segments = [segment for segment in segments if segment.strip().isdecimal()] or ["all"]
+        return collect_labels(volume.planes(), volume.segments).mask(volume.grid, segments)
+
+
+def is_called(path: Path, segments: Sequence[str]) -> bool:
+    """Whether one of these names, with or without an extension, is the file's. A number is a value."""
+    names = {stem(Path(segment.strip())).casefold() for segment in segments}
+    return stem(path).casefold() in names and not stem(path).isdecimal()
+
+
+def read_segments(path: Path | str) -> dict[str, Mask]:
+    """Each segment that a segmentation's header names and that has voxels, whatever the file is called."""
+    with _refusing(path):
+        volume = _open(Path(path))
+        labels = collect_labels(volume.planes(), volume.segments)
+        present = labels.present
+        names = [s.name for s in volume.segments if (s.layer, s.value) in present]
+        return {name: labels.mask(volume.grid, [name]) for name in names}
+
+
+def is_segmentation(path: Path) -> bool:
+    """Whether its header names segments, as Slicer's does."""
+    with suppress(InputError), _refusing(path):
+        return path.suffix.lower() in (".nrrd", ".nhdr") and bool(_open(path).segments)
+    return path.name.lower().endswith(".seg.nrrd")  # so that it is refused as one
+
+
+def is_ct(path: Path) -> bool:
+    """From its header and its size, or else its first slice. A file that cannot be read passes for a mask."""
+    with suppress(InputError), _refusing(path):
+        volume = _open(path)
+        unpacked = math.prod(volume.grid.size) * volume.dtype.itemsize
+        detached = path.suffix.lower() in (".hdr", ".nhdr", ".mhd")
+        packs_well = not detached and path.stat().st_size * MASKS_PACK_BY < unpacked
+        if volume.segments or volume.dtype.itemsize == 1 or packs_well:
+            return False
+        values = next(volume.planes())
+        return bool(values.min() < -1 or len(np.unique(values[values > 1])) > MAX_LABEL_VALUES)
+    return False
 
 
 def mask_from_array(values: np.ndarray, grid: Grid, segments: Sequence[str] = ()) -> Mask:
     """As `read_mask`, with the same checks, for a label map in memory, indexed [k, j, i]."""
     check_grid(grid)
-    return collect_mask(_slices(values), grid, segments)
+    return collect_labels(values).mask(grid, segments)
 
 
 def label_values(values: np.ndarray) -> list[int]:
     """The non-zero values of a label map in memory. A CT or a probability map is refused."""
-    return sorted(value for _, value in collect_labels(_slices(values)))
+    return sorted(value for _, value in collect_labels(values).present)
 
 
 def read_grid(path: Path | str) -> Grid:
     """The grid of a file or a DICOM series folder, from the headers alone."""
     with _refusing(path):
-        return _open_series(Path(path))[0] if Path(path).is_dir() else _open(Path(path)).grid
+        return _open_image(Path(path)).grid
 
 
 def read_image(path: Path | str) -> Image:
     """A CT from a file or a DICOM series folder."""
     with _refusing(path):
-        if Path(path).is_dir():
-            from TopoLabLib.io.voxel_files.dicom import series_values
-
-            grid, files = _open_series(Path(path))
-            return Image(grid, series_values(files).reshape(grid.size[::-1]))
-        volume = _open(Path(path))
-        if volume.layers > 1:
-            raise InputError("it is a segmentation, not a CT")
-        values = np.empty(
-            volume.grid.size[::-1], np.float32 if volume.scaled else volume.dtype.newbyteorder("=")
-        )
-        for first, slab in volume.slabs():
-            values.ravel()[first : first + len(slab)] = slab[:, 0]
+        volume = _open_image(Path(path))
+        values = np.empty(volume.grid.size[::-1], volume.dtype)
+        for k, plane in enumerate(volume.planes()):
+            if plane.ndim > 2:
+                raise InputError("it is a segmentation, not a CT")
+            if not np.can_cast(plane.dtype, values.dtype):  # each DICOM slice has its own scaling
+                values = values.astype(np.result_type(values, plane))
+            values[k] = plane
         return Image(volume.grid, values)
 
 
-def _slices(values: np.ndarray) -> Iterator[Slab]:
-    return ((k * plane.size, plane.reshape(-1, 1)) for k, plane in enumerate(values))
+def volume_bytes(
+    values: np.ndarray, grid: Grid, extension: str, folder: Path, fields: Mapping[str, str] | None = None
+) -> bytes:
+    """A compressed file of `values`, indexed [k, j, i], with `fields` in a NRRD's header.
+
+    SimpleITK writes only to disk, so the file passes through `folder`, where it is bound for anyway.
+    """
+    from TopoLabLib.io.voxel_files import itk
+
+    near = folder if itk.takes_name(folder) else folder.parent
+    passing = near / f".{secrets.token_hex(4)}{SUFFIX}{extension}"
+    try:
+        if extension.startswith(".nii"):
+            check_square(grid)
+        folder.mkdir(parents=True, exist_ok=True)
+        passing.touch()  # names the cause better than ITK does
+        itk.write(passing, values, grid, fields or {})
+        return passing.read_bytes()
+    except (OSError, RuntimeError, InputError) as error:
+        cause = "is the disk full?" if isinstance(error, RuntimeError) else getattr(error, "strerror", error)
+        raise InputError(f"{folder}: cannot be written: {cause}") from error
+    finally:
+        with suppress(OSError):
+            passing.unlink()
+
+
+def _open_image(path: Path) -> StoredVolume:
+    if not path.is_dir():
+        return _open(path)
+    from TopoLabLib.io.voxel_files.dicom import open_series
+
+    volume = open_series(path)
+    check_grid(volume.grid)
+    return volume
 
 
 def _open(path: Path) -> StoredVolume:
+    from TopoLabLib.io.voxel_files.nifti import open_nifti, open_pair
+    from TopoLabLib.io.voxel_files.text_headers import open_metaimage, open_nrrd
+
     if path.is_dir():
         raise InputError("it is a folder, not a mask file")
     if path.stat().st_size == 0:
         raise InputError("the file is empty")
-    for extension, read_header in HEADER_READERS.items():
-        if path.name.lower().endswith(extension):
-            volume = read_header(path)
+    for extensions, open_format in (
+        ((".nii", ".nii.gz"), open_nifti),
+        (PAIR_EXTENSIONS, open_pair),
+        ((".nrrd", ".nhdr"), open_nrrd),
+        ((".mha", ".mhd"), open_metaimage),
+    ):
+        if path.name.lower().endswith(extensions):
+            volume = open_format(path)
             check_grid(volume.grid)
-            if not volume.data_path.is_file():
-                raise InputError(f"its data file {volume.data_path.name!r} is missing")
             return volume
     raise InputError(f"its format is not one that can be read ({', '.join(VOLUME_EXTENSIONS)})")
-
-
-def _open_series(folder: Path) -> tuple[Grid, list[str]]:
-    from TopoLabLib.io.voxel_files import dicom  # SimpleITK is slow to load, and masks do without it
-
-    files = dicom.longest_series(folder)
-    grid = dicom.series_grid(files)
-    check_grid(grid)
-    return grid, files
 
 
 @contextmanager
@@ -108,17 +178,9 @@ def _refusing(path: Path | str) -> Iterator[None]:
         raise error.about(path) from error
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file") from error
-    except (EOFError, struct.error) as error:
-        raise InputError(f"{path}: the file is cut short; was it copied only in part?") from error
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path}: its compressed data is damaged or was copied only in part") from error
+    except (EOFError, gzip.BadGzipFile, zlib.error, RuntimeError, ValueError, LookupError) as error:
+        raise InputError(f"{path}: {CUT_SHORT}") from error
     except OSError as error:
         raise InputError(f"{path}: it cannot be read: {error.strerror or error}") from error
     except MemoryError as error:
         raise InputError(f"{path}: there is not enough memory to read it") from error
-    except KeyError as error:
-        raise InputError(f"{path}: its header is damaged or cut short, at {error}") from error
-    except (ValueError, IndexError, OverflowError) as error:
-        raise InputError(f"{path}: its header is damaged or cut short") from error
-    except RuntimeError as error:
-        raise InputError(f"{path}: a DICOM slice in it is damaged") from error

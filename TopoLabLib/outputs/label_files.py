@@ -1,59 +1,24 @@
-"""A label map as NIfTI and as Slicer's .seg.nrrd.
+"""A label map as NIfTI and as Slicer's .seg.nrrd. `folder` is where the file is to be stored."""
 
-SimpleITK would need the whole grid in memory, twice, and cannot write to memory for an atomic save.
-"""
-
-import gzip
-import io
-import struct
+from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from TopoLabLib.io.volumes import volume_bytes
 from TopoLabLib.outputs.label_maps import LabelMap
 from TopoLabLib.outputs.markups import rgb
 
-VOXELS_AT_ONCE = 1 << 22
-NIFTI_TYPES = {1: 2, 2: 512}  # by bytes in a voxel
-NIFTI_MILLIMETRES, NIFTI_SCANNER_SPACE = 2, 1
+
+def nifti_bytes(labels: LabelMap, folder: Path) -> bytes:
+    return volume_bytes(labels.array(), labels.grid, ".nii.gz", folder)
 
 
-def nifti_bytes(labels: LabelMap) -> bytes:
-    grid, width = labels.grid, labels.values.itemsize
-    to_ras = np.diag([-1.0, -1, 1, 1]) @ grid.index_to_lps
-    axes = to_ras[:3, :3] / grid.spacing
-    handedness = np.sign(np.linalg.det(axes))
-    quaternion = Rotation.from_matrix(axes * [1, 1, handedness]).as_quat(canonical=True)[:3]
-    header = bytearray(352)
-    struct.pack_into("<i", header, 0, 348)
-    struct.pack_into("<8h", header, 40, 3, *grid.size, 1, 1, 1, 1)
-    struct.pack_into("<2h", header, 70, NIFTI_TYPES[width], 8 * width)
-    struct.pack_into("<8f", header, 76, handedness, *grid.spacing, 0, 0, 0, 0)
-    struct.pack_into("<3f", header, 108, len(header), 1, 0)  # where the voxels start, slope, intercept
-    struct.pack_into("<b", header, 123, NIFTI_MILLIMETRES)
-    struct.pack_into("<2h", header, 252, NIFTI_SCANNER_SPACE, NIFTI_SCANNER_SPACE)
-    struct.pack_into("<18f", header, 256, *quaternion, *to_ras[:3, 3], *to_ras[:3].ravel())
-    struct.pack_into("4s", header, 344, b"n+1")
-    return _packed_voxels(labels, bytes(header))
-
-
-def seg_nrrd_bytes(labels: LabelMap) -> bytes:
-    *axes, origin = ("({!r},{!r},{!r})".format(*column) for column in labels.grid.index_to_lps[:3].T.tolist())
-    lines = [
-        "NRRD0004",
-        f"type: {labels.values.dtype.name}",
-        "dimension: 3",
-        "space: left-posterior-superior",
-        f"sizes: {' '.join(map(str, labels.grid.size))}",
-        f"space directions: {' '.join(axes)}",
-        "kinds: domain domain domain",
-        "endian: little",
-        "encoding: gzip",
-        f"space origin: {origin}",
-        "Segmentation_MasterRepresentation:=Binary labelmap",
-        "Segmentation_ContainedRepresentationNames:=Binary labelmap|",
-        "Segmentation_ReferenceImageExtentOffset:=0 0 0",
-    ]
+def seg_nrrd_bytes(labels: LabelMap, folder: Path) -> bytes:
+    header = {
+        "Segmentation_MasterRepresentation": "Binary labelmap",
+        "Segmentation_ContainedRepresentationNames": "Binary labelmap|",
+        "Segmentation_ReferenceImageExtentOffset": "0 0 0",
+    }
     for number, region in enumerate(labels.regions):
         voxels = labels.voxels[labels.values == region.value]
         extent = np.column_stack([voxels.min(axis=0), voxels.max(axis=0)]).ravel()
@@ -68,19 +33,5 @@ def seg_nrrd_bytes(labels: LabelMap) -> bytes:
             "Extent": " ".join(map(str, extent)),
             "Tags": f"TerminologyEntry:{region.terminology}|",
         }
-        lines += [f"Segment{number}_{key}:={' '.join(text.split())}" for key, text in fields.items()]
-    return "\n".join([*lines, "", ""]).encode(errors="replace") + _packed_voxels(labels)
-
-
-def _packed_voxels(labels: LabelMap, header: bytes = b"") -> bytes:
-    size = labels.grid.size
-    indices = np.ravel_multi_index(tuple(labels.voxels.T), size, order="F")
-    total, packed = size[0] * size[1] * size[2], io.BytesIO()
-    with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3, mtime=0) as stream:
-        stream.write(header)
-        for first in range(0, total, VOXELS_AT_ONCE):
-            slab = np.zeros(min(VOXELS_AT_ONCE, total - first), labels.values.dtype.newbyteorder("<"))
-            inside = (indices >= first) & (indices < first + len(slab))
-            slab[indices[inside] - first] = labels.values[inside]
-            stream.write(slab.data)
-    return packed.getvalue()
+        header |= {f"Segment{number}_{key}": text for key, text in fields.items()}
+    return volume_bytes(labels.array(), labels.grid, ".nrrd", folder, header)

@@ -31,6 +31,12 @@ class LabelMap:
     values: np.ndarray  # (n,), none of them 0
     regions: list[Region]  # those that occur, by value
 
+    def array(self) -> np.ndarray:
+        """The whole grid, indexed [k, j, i]."""
+        array = np.zeros(self.grid.size[::-1], self.values.dtype)
+        array[tuple(self.voxels.T[::-1])] = self.values
+        return array
+
 
 def class_value(case: Case, segment: int) -> int:
     """From 1 in the scheme's order. One more than the last class is artery without a label."""

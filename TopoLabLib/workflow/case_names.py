@@ -10,7 +10,7 @@ from pathlib import Path
 
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.tree_json import FILE_NAME, Header, read_header
-from TopoLabLib.io.volumes import VOLUME_EXTENSIONS, read_mask
+from TopoLabLib.io.volumes import read_mask, stem
 from TopoLabLib.workflow.pipeline import mask_digest
 
 ANCESTORS = 3
@@ -28,12 +28,6 @@ class Placement:
         """Masks of one folder that are named after it are one patient's."""
         named_after_folder = self.name == f"{self.mask.parent.name}_{stem(self.mask)}"
         return self.mask.parent.name if named_after_folder else self.name
-
-
-def stem(path: Path) -> str:
-    """The name without the extensions of a volume. Other dots stay."""
-    extension = next((e for e in VOLUME_EXTENSIONS if path.name.lower().endswith(e)), "")
-    return path.name[: len(path.name) - len(extension)]
 
 
 def absolute(path: Path | str) -> Path:

@@ -37,7 +37,8 @@ def export(
             with naming_file(target.file if isinstance(mask, Mask) else Path(mask)):
                 labels = label_map(case, voxels, grouping)
             stem = "labels" if grouping == "class" else f"labels-{grouping}"
-            files |= {f"{stem}.nii.gz": nifti_bytes(labels), f"{stem}.seg.nrrd": seg_nrrd_bytes(labels)}
+            files[f"{stem}.nii.gz"] = nifti_bytes(labels, target.path)
+            files[f"{stem}.seg.nrrd"] = seg_nrrd_bytes(labels, target.path)
     written = [target.path / name for name in files]
     inputs = [Path(path) for path in (mask, case.source.mask) if path and not isinstance(path, Mask)]
     if clash := {path.resolve() for path in inputs} & {path.resolve() for path in written}:

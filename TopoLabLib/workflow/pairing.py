@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.io.volumes import VOLUME_EXTENSIONS
-from TopoLabLib.workflow.case_names import absolute, stem
-from TopoLabLib.workflow.scanning import find_volumes, is_ct
+from TopoLabLib.io.volumes import VOLUME_EXTENSIONS, is_ct, stem
+from TopoLabLib.workflow.case_names import absolute
+from TopoLabLib.workflow.organ_files import without_other_organs
+from TopoLabLib.workflow.scanning import find_volumes
 
 IMAGE_WORDS = {
     "ct", "cta", "ccta", "img", "image", "images", "imagestr", "imagests", "volume", "volumes", "dicom",
@@ -31,12 +32,12 @@ class Pair:
     problem: str = ""  # why it has no CT, if one was expected
 
 
-def find_pairs(masks: Path, images: Path | None = None) -> list[Pair]:
-    """Without `images`, CTs that lie among the masks are used."""
+def find_pairs(masks: Path, images: Path | None = None, segments: Sequence[str] = ()) -> list[Pair]:
+    """Without `images`, CTs that lie among the masks are used. `segments` may name each patient's file."""
     masks = absolute(masks)
     found = find_volumes(masks)
     images_among = _images_among(found, masks)
-    mask_files = [path for path in found if path not in images_among]
+    mask_files = without_other_organs([path for path in found if path not in images_among], segments)
     if not mask_files:
         raise InputError(f"{masks}: the folder holds no mask ({', '.join(VOLUME_EXTENSIONS)})")
     if images is not None:

@@ -2,16 +2,11 @@
 
 import os
 import re
-import struct
-import zlib
 from pathlib import Path
 
-import numpy as np
-
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.limits import MAX_LABEL_VALUES
 from TopoLabLib.io.tree_json import FILE_NAME
-from TopoLabLib.io.volumes import HEADER_READERS, VOLUME_EXTENSIONS
+from TopoLabLib.io.volumes import VOLUME_EXTENSIONS
 
 MAX_DEPTH = 5
 
@@ -47,16 +42,6 @@ def _is_dicom(path: Path) -> bool:
             return file.read(132)[128:] == b"DICM"
     except OSError:
         return False
-
-
-def is_ct(path: Path) -> bool:
-    """From its first voxels. A file that cannot be read passes for a mask, and is refused as one."""
-    read_header = next(read for end, read in HEADER_READERS.items() if path.name.lower().endswith(end))
-    try:
-        values = next(read_header(path).slabs())[1]
-    except (InputError, OSError, EOFError, LookupError, ValueError, OverflowError, struct.error, zlib.error):
-        return False
-    return bool(values.min() < -1 or len(np.unique(values[values > 1])) > MAX_LABEL_VALUES)
 
 
 def _natural_order(path: Path) -> list[str | int]:

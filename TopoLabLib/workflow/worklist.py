@@ -54,10 +54,11 @@ class Worklist:
         output: Path | str,
         images: Path | str | None = None,
         reader: str | None = None,
+        segments: Sequence[str] = (),
     ) -> None:
         self.output = absolute(output)
         self.reader = default_reader() if reader is None else reader
-        pairs = find_pairs(Path(masks), Path(images) if images else None)
+        pairs = find_pairs(Path(masks), Path(images) if images else None, segments)
         placements = place_masks([pair.mask for pair in pairs], self.output, copies_match=True)
         self.entries = [
             Entry(placed.name, placed.patient, self.output / placed.name, pair.mask, pair.image, pair.problem)

@@ -1,4 +1,4 @@
-"""Label maps whose values a table names: nnU-Net's dataset.json, or a .seg.nrrd's own header."""
+"""Label maps whose values a table names: nnU-Net's dataset.json, or a segmentation's own header."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -14,11 +14,15 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import grow_tree
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.io.fields import get, naming_file, parse_object, read_bytes
-from TopoLabLib.io.volumes import VOLUME_EXTENSIONS, read_image, read_mask
-from TopoLabLib.io.voxel_files import nrrd
-from TopoLabLib.io.voxel_files.labels import collect_labels
+from TopoLabLib.io.volumes import (
+    VOLUME_EXTENSIONS,
+    is_segmentation,
+    read_image,
+    read_mask,
+    read_segments,
+    stem,
+)
 from TopoLabLib.volume import Mask
-from TopoLabLib.workflow.case_names import stem
 from training.heart import Heart
 from training.readers.class_names import BACKGROUND, class_called
 from training.readers.found_case import FoundCase, find_images
@@ -31,11 +35,11 @@ def list_label_maps(folder: Path, scheme: Scheme) -> list[FoundCase]:
     files = sorted(f for f in (folder / maps).glob("[!.]*") if f.name.lower().endswith(VOLUME_EXTENSIONS))
     if doubles := [name for name, count in Counter(map(stem, files)).items() if count > 1]:
         raise InputError(f"{folder / maps}: several files are called {doubles[0]}")
-    named_by_table = not all(_names_itself(file) for file in files)
+    named_by_table = not all(map(is_segmentation, files))
     table = read_table(folder / "dataset.json", scheme) if named_by_table else {}
 
     def read(file: Path, image: Path | None) -> Heart:
-        heart = _read_segmentation(file, scheme) if _names_itself(file) else read_label_map(file, table)
+        heart = _read_segmentation(file, scheme) if is_segmentation(file) else read_label_map(file, table)
         return replace(heart, name=stem(file), patient=stem(file), image=image)
 
     found = zip(files, find_images(files, folder / images))
@@ -65,16 +69,8 @@ def read_label_map(file: Path, table: Table) -> Heart:
     return label_centrelines(Mask(mask.grid, mask.voxels[named]), [table[value] for value in values[named]])
 
 
-def _names_itself(file: Path) -> bool:
-    return file.name.lower().endswith(".seg.nrrd")
-
-
 def _read_segmentation(file: Path, scheme: Scheme) -> Heart:
-    read_mask(file, ["all"])  # refuses a damaged file in one line
-    volume = nrrd.read_header(file)
-    filled = collect_labels(volume.slabs())
-    names = dict.fromkeys(s.name for s in volume.segments if (s.layer, s.value) in filled)
-    parts = [(class_called(name, scheme), read_mask(file, [name])) for name in names]
+    parts = [(class_called(name, scheme), mask) for name, mask in read_segments(file).items()]
     if not parts:
         raise InputError("it names no segment")
     voxels, firsts = np.unique(np.vstack([mask.voxels for _, mask in parts]), axis=0, return_index=True)

@@ -11,7 +11,7 @@ from TopoLabLib.core.tree import Tree
 from TopoLabLib.io.fields import get, get_list, read_bytes
 from TopoLabLib.io.labelled_tree import labelled_tree
 from TopoLabLib.io.tree_json import FILE_NAME, parse_tree
-from TopoLabLib.workflow.case_names import stem
+from TopoLabLib.io.volumes import stem
 from training.heart import Heart
 from training.readers.found_case import FoundCase, NotReviewed, find_images
 

@@ -37,7 +37,7 @@ class FolderWork:
     def open_folder(self, masks: str, images: str, output: str) -> None:
         if not masks or not output:
             raise InputError("Choose a folder of masks and a folder for the results.")
-        worklist = Worklist(masks, output, images, self._workspace.reader)
+        worklist = Worklist(masks, output, images, self._workspace.reader, self.segments)
         worklist.write_table()
         self._leave()
         self.worklist, self.problems = worklist, {}

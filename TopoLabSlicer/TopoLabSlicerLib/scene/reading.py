@@ -8,12 +8,13 @@ import vtk
 from vtk.util.numpy_support import vtk_to_numpy
 
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.limits import check_grid
+from TopoLabLib.core.limits import check_grid, check_surface
 from TopoLabLib.io.volumes import mask_from_array
 from TopoLabLib.volume import Grid, Image, Mask
 from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node
 from TopoLabSlicerLib.scene.writing import REFERENCE_GRID, labelmap_of, set_reference_grid
 
+SURFACE = slicer.vtkSegmentationConverter.GetClosedSurfaceRepresentationName()
 SURFACE_VOXEL_MM = 0.35
 WARP_MARGIN = 10  # voxels; Slicer finds the warped box from its faces alone
 
@@ -48,6 +49,7 @@ def image_from_node(ct: Node) -> Image:
 def _segmentation_mask(node: Node, segments: Sequence[str]) -> Mask:
     """On the whole reference grid, though only the box around the segments is read."""
     if not node.GetSegmentation().ContainsRepresentation(LABELMAP):
+        _check_surfaces(node)
         node = _filled_copy(node)
     segmentation = node.GetSegmentation()
     ids = vtk.vtkStringArray()
@@ -58,6 +60,7 @@ def _segmentation_mask(node: Node, segments: Sequence[str]) -> Mask:
         box, segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_PADDED, None, ids
     )
     if box.IsEmpty() or not _values(box).any():
+        _check_surfaces(node)
         raise InputError("the ticked segments are empty; tick others, or draw them in Segment Editor")
     geometry = segmentation.DetermineCommonLabelmapGeometry(
         segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_AND_REFERENCE_GEOMETRY, ids
@@ -65,6 +68,16 @@ def _segmentation_mask(node: Node, segments: Sequence[str]) -> Mask:
     slicer.vtkSegmentationConverter.DeserializeImageGeometry(geometry, whole, False)
     offset = np.subtract(box.GetExtent()[::2], whole.GetExtent()[::2], dtype=np.int32)
     return Mask(_labelmap_grid(whole), _labelmap_mask(box).voxels + offset)
+
+
+def _check_surfaces(node: Node) -> None:
+    segmentation, box = node.GetSegmentation(), vtk.vtkBoundingBox()
+    for key in segmentation.GetSegmentIDs():
+        surface = segmentation.GetSegment(key).GetRepresentation(SURFACE)
+        if surface is not None and surface.GetNumberOfPoints():
+            box.AddBounds(surface.GetBounds())
+    if box.IsValid():
+        check_surface(box.GetMaxLength())
 
 
 def _filled_copy(surfaces: Node) -> Node:

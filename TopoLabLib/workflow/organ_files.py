@@ -30,15 +30,15 @@ def without_other_organs(masks: Sequence[Path], segments: Sequence[str] = ()) ->
         file.name for folder, files in picked.items() if files != folders[folder] for file in files
     )
     expected = names.most_common(1)[0][0] if names else USUAL_NAME
-    kept = {folder: files or [folder / expected] for folder, files in picked.items()}
-    in_order = ([mask] if mask in kept[mask.parent] else kept[mask.parent] for mask in masks)
-    return list(dict.fromkeys(file for files in in_order for file in files))
+    kept = {file for files in picked.values() for file in files}
+    or_missing = (mask if picked[mask.parent] else mask.parent / expected for mask in masks)
+    return list(dict.fromkeys(mask for mask in or_missing if mask in kept or not picked[mask.parent]))
 
 
 def _pick(files: list[Path], named: set[Path]) -> list[Path]:
     if chosen := [file for file in files if file in named]:
         return chosen
-    organs = [file for file in files if _says(ORGAN, file)]
+    organs = {file for file in files if _says(ORGAN, file)}
     coronary = [file for file in files if _says(CORONARY, file) and file not in organs]
     nameless = [file for file in organs if not _patient(file)]
     if not coronary:

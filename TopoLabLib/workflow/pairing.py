@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,11 +32,19 @@ class Pair:
     problem: str = ""  # why it has no CT, if one was expected
 
 
-def find_pairs(masks: Path, images: Path | None = None, segments: Sequence[str] = ()) -> list[Pair]:
-    """Without `images`, CTs that lie among the masks are used. `segments` may name each patient's file."""
+def find_pairs(
+    masks: Path,
+    images: Path | None = None,
+    segments: Sequence[str] = (),
+    known: Callable[[Path], bool] = lambda _: False,
+) -> list[Pair]:
+    """Without `images`, CTs that lie among the masks are used. `segments` may name each patient's file.
+
+    A file that is `known` to be a mask is not opened.
+    """
     masks = absolute(masks)
     found = find_volumes(masks)
-    images_among = _images_among(found, masks)
+    images_among = _images_among(found, masks, known)
     mask_files = without_other_organs([path for path in found if path not in images_among], segments)
     if not mask_files:
         raise InputError(f"{masks}: the folder holds no mask ({', '.join(VOLUME_EXTENSIONS)})")
@@ -106,7 +114,7 @@ class _ImageIndex:
 
 def _words(path: Path, root: Path) -> list[list[str]]:
     """Those of each folder below the root, and of the file's name."""
-    parts = [*path.relative_to(root).parts[:-1], stem(path)] if path != root else []
+    parts = [*path.parts[len(root.parts) : -1], stem(path)] if path != root else []
     return [re.findall(r"[^\W_]+", part.casefold()) for part in parts]
 
 
@@ -127,7 +135,7 @@ def _home(path: Path, root: Path) -> Path:
     return next((step for step in steps if _key(step, root)), root)
 
 
-def _images_among(found: list[Path], root: Path) -> set[Path]:
+def _images_among(found: list[Path], root: Path, known: Callable[[Path], bool]) -> set[Path]:
     """By content; or by name, if a file that is not so named is left to be its mask."""
     telling = IMAGE_WORDS | MASK_WORDS | {NNUNET_CHANNEL}
 
@@ -141,5 +149,5 @@ def _images_among(found: list[Path], root: Path) -> set[Path]:
         for path in found
         if path.is_dir()
         or (named_as_image(path) and _key(path, root, is_image=True) in others)
-        or is_ct(path)
+        or (not known(path) and is_ct(path))
     }

@@ -23,6 +23,7 @@ class Branch:
     branches: list["Branch"] = field(default_factory=list)
     origin: int = 0  # the parent's point at which it leaves, at least 1
     variant: bool = False
+    settled: bool = False  # its reader parted it from its parent against our reading rules, which let it be
 
     @property
     def last(self) -> int:
@@ -53,7 +54,7 @@ class Branch:
         )
 
     def attach(self, branch: "Branch", origin: int, reach_mm: float = 20.0) -> None:
-        branch.origin = min(max(origin, 1), self.last)
+        branch.origin, branch.settled = min(max(origin, 1), self.last), False
         branch.start_at(self.points[branch.origin], reach_mm)
         self.branches.append(branch)
 

@@ -15,10 +15,10 @@ from TopoLabLib.io.volumes import read_image
 from TopoLabLib.network.inputs import Inputs, collate, prepare
 from TopoLabLib.volume import Grid, Image
 from training.augment.anatomy import vary_anatomy
-from training.augment.reading_rules import read_again
+from training.augment.reading_rules import as_read, read_again
 from training.augment.shape import random_pose, vary_shape
 from training.augment.thinning_out import add_spurs, drop_twigs, thin_out
-from training.branch import Branch, to_heart, to_vessels
+from training.branch import Branch, to_heart
 from training.config import TrainConfig
 from training.heart import Heart
 from training.synthetic.generator import generate
@@ -37,7 +37,7 @@ class Samples(Dataset[Sample]):
         same_rules = (scheme.names, scheme.connections) == (coronary.names, coronary.connections)
         # New anatomy follows the reading rules of the 14 classes, and has no CT to go with it.
         self.invents = same_rules and config.augment and not self.reads_ct
-        self.vessels = [to_vessels(heart) for heart in hearts]
+        self.vessels = [as_read(heart) for heart in hearts]
         self.regular = [not heart.variants and not heart.forbidden(scheme) for heart in hearts]
         self.donors = [roots for roots, regular in zip(self.vessels, self.regular) if regular]
         self.statistics = measure(self.donors)

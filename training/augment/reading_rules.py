@@ -1,10 +1,14 @@
-"""Changing a tree can change its right labels. These rules read it again as a labeller would."""
+"""Changing a tree can change its right labels. These rules read it again as a labeller would.
+
+They only mend what a change has done. Where a reader's own labels depart from them, the reader is right.
+"""
 
 import numpy as np
 
 from TopoLabLib.core.orientation import HEART_AXES
 from TopoLabLib.core.polyline import unit
-from training.branch import Branch
+from training.branch import Branch, all_vessels, to_vessels
+from training.heart import Heart
 
 # From the lateral wall, the left atrioventricular groove lies towards the base and below.
 _TOWARDS_GROOVE = unit(-HEART_AXES[0] - 0.7 * HEART_AXES[2])
@@ -12,9 +16,19 @@ _SHORTEST_LIMB = 12
 _INFERIOR_WALL_MM = 45  # of the left groove, before the crux
 
 
+def as_read(heart: Heart) -> list[Branch]:
+    """The heart's root vessels, ready to be changed: `read_again` leaves them as they are now."""
+    roots = to_vessels(heart)
+    for vessel in all_vessels(roots):
+        if onward := _sole_continuation(vessel):
+            for branch in vessel.branches:
+                branch.settled = branch.origin == vessel.last and branch.label == onward.label
+    return roots
+
+
 def read_again(vessel: Branch) -> None:
     """A run without forks takes the class of its start, and an RCA without a PDA runs to its tip."""
-    while onward := _sole_continuation(vessel):
+    while (onward := _sole_continuation(vessel)) and not onward.settled:
         junction, label = vessel.last, onward.label
         vessel.extend(onward)
         if vessel.label == "LM":

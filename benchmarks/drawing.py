@@ -67,7 +67,7 @@ def open_worklist(panel: Any, mask: Path, case: Case, folder: Path) -> None:
         copy = shutil.copy(mask, folder / "masks" / f"case{number}{''.join(mask.suffixes)}")
         result = CaseFolder(folder / "results" / f"case{number}")
         result.save(replace(case, source=replace(case.source, mask=str(copy))), views=False)
-    panel.press("Folder of cases")
+    panel.press("Folder")
     panel.type("Masks", folder / "masks")
     panel.type("Results", folder / "results")
     panel.press("Open folder")

@@ -37,15 +37,15 @@ def folder_of_cases(panel: Any, folder: Path) -> None:
         shutil.copy(
             ROOT / "Resources/Demo/synthetic_heart.nii.gz", folder / f"masks/synthetic{number}.nii.gz"
         )
-    panel.press("Folder of cases")
+    panel.press("Folder")
     panel.type("Masks", folder / "masks")
     panel.type("Results", folder / "results")
     panel.press("Open folder")
     panel.press("Label all")
     panel.press("Done, next")
-    panel.type("Why skip", "Motion artefact")
+    panel.type("Note", "Motion artefact")
     panel.press("Skip")
-    panel.choose("SCCT segments")
+    panel.press("SCCT")
     panel.click_row("RCA")
     panel.press("Confirm")
     panel.press("LAO cranial")

@@ -119,7 +119,7 @@ def test_apply_again_keeps_corrections_reports_lost_ones_and_leaves_other_cases_
     put_under(second, tilt())
     panel.wait()
     panel.choose("second", "Segmentation")
-    assert "Vessels" not in panel.buttons
+    assert "Undo" not in panel.buttons
     panel.press("Apply")
     for place, name in ((ON_DIAGONAL, "S1"), (np.array([35, 31, -3]), "OM2")):
         panel.click_curve(transformed(tilt(), [place])[0])
@@ -235,7 +235,7 @@ def test_the_worker_can_be_cancelled_may_die_stays_warm_and_ends_with_the_scene(
     assert display.HasObserver(display.JumpToPointEvent) and panel.workspace._watcher.Observations
     scene.Clear(0)
     panel.wait(until=lambda: has_ended(warm) and has_ended(cancelled))
-    assert "Vessels" not in panel.buttons and panel.ticks == {}
+    assert "Undo" not in panel.buttons and panel.ticks == {}
     assert not panel.workspace._watcher.Observations and not source.HasObserver(
         slicer.vtkSegmentation.SegmentAdded
     )
@@ -253,4 +253,4 @@ def test_deleting_the_segmentation_while_it_is_labelled_draws_nothing(panel, hea
     )  # the answer may arrive before the panel hears of the deletion
     panel.world.scene.RemoveNode(heart)
     panel.wait()
-    assert "Vessels" not in panel.buttons and len(curves(panel.world)) == drawn
+    assert "Undo" not in panel.buttons and len(curves(panel.world)) == drawn

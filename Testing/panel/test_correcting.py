@@ -52,14 +52,14 @@ def test_the_table_and_the_views_follow_each_other(show_drawn):
     (slider,) = panel.shown(QtWidgets.QSlider)
     slider.setValue(slider.maximum())
     np.testing.assert_allclose(panel.world.slice_centre() * FLIP, point_on("lad4", 1), atol=0.01)
-    assert "LAD, segment 4 of 4" in panel.text
+    assert "LAD, part 4 of 4" in panel.text
 
 
 def test_the_curve_for_reformat_runs_from_the_ostium_to_the_tip_and_is_made_once(show_drawn):
     panel = show_drawn()
     panel.click_row("D1")
-    panel.press("Curve for reformat")
-    panel.press("Curve for reformat")
+    panel.pick("Add a curve")
+    panel.pick("Add a curve")
     assert len(panel.world.nodes("vtkMRMLMarkupsCurveNode")) == len(panel.case.tree) + 1
     curve = curves(panel.world)["D1 from the ostium"]
     np.testing.assert_allclose(course(curve)[[0, -1]], [point_on("lm", 0), point_on("d1", 1)], atol=0.01)
@@ -70,8 +70,8 @@ def test_one_key_mends_the_vessel_and_says_what_else_changed(show_drawn):
     panel = show_drawn(WRONG_LIMB)
     wrong = labels_by_run(panel.case)
     select(panel, "lcx2")
-    assert [name for name in panel.buttons if name in panel.case.scheme.names][:2] == ["OM", "LCX"]
-    panel.key("2")
+    assert panel.button("LCX instead").isEnabled()
+    panel.key("3")
     assert labels_by_run(panel.case) == TRUTH != wrong
     assert color(curve_of(panel, "om1")) == panel.case.scheme["OM"].color
     assert "LCX → OM1" in panel.text and "follows a correction" in panel.rows()["OM1"][-1]
@@ -146,7 +146,7 @@ def test_a_point_that_ctrl_click_inserts_is_taken_out_again(show_drawn, capfd):
 
 def test_the_scct_view_can_be_chosen_and_corrected_in(show_drawn):
     panel = show_drawn()
-    panel.choose("SCCT segments")
+    panel.press("SCCT")
     assert "10 D2" in legend(panel.world)
     select(panel, "d2")
     panel.press("S")

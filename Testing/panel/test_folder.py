@@ -8,41 +8,21 @@ import pytest
 import SimpleITK as sitk
 from scipy.spatial import cKDTree
 
-from support.drawn_heart import draw_mask, drawn_case, point_on
+from support.drawn_heart import drawn_case, point_on
 from support.phantoms import heart_mask, to_array, to_image, write_mask
 from support.scene_nodes import color, curves, segment_voxels
+from support.worklists import open_folder, write_labelled
 from TopoLabLib.case.case import Case, Source
 from TopoLabLib.io.tree_json import read_case
 from TopoLabLib.review.session import Session
 from TopoLabLib.workflow.case_folder import CaseFolder
-from TopoLabLib.workflow.pipeline import mask_digest
 from TopoLabSlicerLib.scene.segments import segment_names
 
 ON_DIAGONAL = np.array([38, -1, 5])
 
 
-def open_folder(panel, root, values=""):
-    panel.press("Folder of cases")
-    panel.type("Masks", root / "masks")
-    panel.type("CT images", root / "images" if (root / "images").exists() else "")
-    panel.type("Results", root / "results")
-    panel.type("Artery values", values)
-    panel.press("Open folder")
-
-
 def statuses(panel):
     return {name: status for name, (status, _) in panel.rows("Case").items()}
-
-
-def write_labelled(root, count):
-    """Cases as `topolab label` leaves them."""
-    (root / "masks").mkdir()
-    mask, case = draw_mask(spacing=1.0), drawn_case()
-    for number in range(count):
-        path = write_mask(mask, root / "masks" / f"p{number}.nii.gz")
-        source = Source(str(path), (), mask_digest(mask))
-        CaseFolder(root / "results" / f"p{number}").save(replace(case, source=source), views=False)
-        (root / "results" / f"p{number}" / "preview.png").touch()
 
 
 def test_the_whole_way_from_a_folder_through_a_restart_to_the_export(start_module, world, tmp_path):
@@ -77,13 +57,13 @@ def test_the_whole_way_from_a_folder_through_a_restart_to_the_export(start_modul
     assert statuses(panel)["anna"] == "in progress"
     panel.press("Done, next")
     assert panel.selected_row("Case") == "bert" and not curves(world)
-    panel.type("Why skip", "motion")
+    panel.type("Note", "motion")
     panel.press("Skip")
     panel.close()
     world.scene.Clear(0)
 
     panel = start_module()
-    panel.press("Folder of cases")
+    panel.press("Folder")
     panel.press("Open folder")
     assert panel.rows("Case") == {"anna": ["done", ""], "bert": ["skipped", "motion"]}
     assert panel.case.labels == corrected and color(curves(world)["S1"]) == panel.case.scheme["S"].color
@@ -115,7 +95,7 @@ def test_label_all_goes_past_a_bad_file_and_tells_of_a_ct_that_lies_elsewhere(pa
     notes = {name: note for name, (_, note) in panel.rows("Case").items()}
     assert notes["a"] == "" and "in part" in notes["b"] and "does not cover" in notes["c"]
     panel.press("Next")
-    assert "b.nii.gz" in panel.text and "Vessels" not in panel.buttons
+    assert "b.nii.gz" in panel.text and "Undo" not in panel.buttons
     panel.click_row("c", "Case")
     assert "does not cover" in panel.text and "LAD" in panel.rows()
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from PySide6 import QtWidgets
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QColor, QPalette
 from PySide6.QtTest import QTest
 
 from support import strict_qt
@@ -16,20 +16,37 @@ from support.slicer_app import install, qt, qt_application
 from TopoLabSlicerLib.scene.nodes import to_ras
 
 TIMEOUT_SECONDS = 240
+PANEL_SIZE = (400, 800)
+
+
+def _plain(text):
+    """Without the key in front and the count behind."""
+    return re.sub(r"^\[.\] | \(\d+\)$", "", text)
 
 
 def _caption(widget):
-    """Without the key in front and the count behind."""
-    return re.sub(r"^\[.\] | \(\d+\)$", "", widget.text())
+    return _plain(widget.text())
+
+
+def _titles(tabs):
+    return [_plain(tabs.tabText(index)) for index in range(tabs.count())]
+
+
+def use_dark_colors():
+    """As Slicer's dark style does, in a running application."""
+    palette = QPalette(QColor("#454545"), QColor("#323232"))
+    palette.setColor(QPalette.ColorRole.Base, QColor("#1e1e1e"))
+    palette.setColor(QPalette.ColorRole.PlaceholderText, QColor("#909090"))
+    qt_application.setPalette(palette)
 
 
 class PanelDriver:
-    def __init__(self, world, size=(470, 860)):
+    def __init__(self, world, size=PANEL_SIZE):
         import TopoLab
 
         self.world = world
         parent = qt.QWidget()
-        qt.QVBoxLayout(parent)
+        qt.QVBoxLayout(parent).setContentsMargins(0, 0, 0, 0)
         self.module = TopoLab.TopoLabWidget(parent)
         self.module.setup()
         self.module.enter()
@@ -57,6 +74,47 @@ class PanelDriver:
             qt_application.processEvents()
         qt_application.processEvents()
 
+    @property
+    def step(self):
+        return self._steps.tabText(self._steps.currentIndex())
+
+    @property
+    def steps(self):
+        return _titles(self._steps)
+
+    @property
+    def tabs(self):
+        return [title for tabs in self.window.findChildren(QtWidgets.QTabWidget) for title in _titles(tabs)]
+
+    @property
+    def _steps(self):
+        return self.window.findChild(QtWidgets.QTabWidget)
+
+    def open_tab(self, title):
+        """A step, or one of the lists of the Review step."""
+        if title not in self.steps:
+            self.open_tab("Review")
+        tabs = next(tabs for tabs in self.shown(QtWidgets.QTabWidget) if title in _titles(tabs))
+        place = tabs.tabBar().tabRect(_titles(tabs).index(title)).center()
+        QTest.mouseClick(tabs.tabBar(), Qt.MouseButton.LeftButton, pos=place)
+        qt_application.processEvents()
+
+    def find(self, what, look):
+        """What `look` returns in the step that shows, or else in the first step that has it."""
+        for step in (None, *self.steps):
+            if step:
+                self.open_tab(step)
+            if (found := look()) is not None:
+                return found
+        raise AssertionError(f"no step shows {what}")
+
+    @contextmanager
+    def coming_back(self):
+        step = self.step
+        yield
+        if self.step != step:
+            self.open_tab(step)
+
     def shown(self, kind):
         return [widget for widget in self.window.findChildren(kind) if widget.isVisible()]
 
@@ -69,9 +127,17 @@ class PanelDriver:
         return [_caption(button) for button in self.shown(QtWidgets.QAbstractButton)]
 
     def button(self, caption):
-        return self.shown(QtWidgets.QAbstractButton)[self.buttons.index(caption)]
+        def look():
+            return next((b for b in self.shown(QtWidgets.QAbstractButton) if _caption(b) == caption), None)
+
+        return self.find(caption, look)
 
     def press(self, caption, wait=True):
+        """A button in any step, a tab, or an entry of a menu."""
+        if caption in self.tabs:
+            return self.open_tab(caption)
+        if any(entry.text().split("\t")[0] == caption for entry in self.window.findChildren(QAction)):
+            return self.pick(caption)
         assert self.button(caption).isEnabled(), f"{caption} is greyed out"
         QTest.mouseClick(self.button(caption), Qt.MouseButton.LeftButton)
         if wait:
@@ -82,6 +148,8 @@ class PanelDriver:
         self.wait()
 
     def menu_entry(self, text):
+        if self.step != "Review":
+            self.open_tab("Review")
         return next(entry for entry in self.window.findChildren(QAction) if entry.text().startswith(text))
 
     def pick(self, text):
@@ -91,31 +159,44 @@ class PanelDriver:
 
     def field(self, title, kind):
         """The widget of a kind in the form row with this title."""
+        return self.find(title, lambda: self._field(title, kind))
+
+    def _field(self, title, kind):
         for form in self.window.findChildren(QtWidgets.QFormLayout):
             for index in range(form.rowCount()):
                 name, widget = (form.itemAt(index, role).widget() for role in list(form.ItemRole)[:2])
                 if name.text() == title and widget.isVisible():
                     return widget if isinstance(widget, kind) else widget.findChild(kind)
-        raise AssertionError(f"no field {title} is shown")
+        return None
 
     def choose(self, text, title=None):
-        boxes = [self.field(title, QtWidgets.QComboBox)] if title else self.shown(QtWidgets.QComboBox)
-        box = next(box for box in boxes if box.findText(text) >= 0)
+        def look():
+            return next((box for box in self.shown(QtWidgets.QComboBox) if box.findText(text) >= 0), None)
+
+        box = self.field(title, QtWidgets.QComboBox) if title else self.find(text, look)
+        assert box.findText(text) >= 0, f"{text} is not offered"
         box.setCurrentIndex(box.findText(text))
         box.activated.emit(box.currentIndex())
         self.wait()
 
     def type(self, where, text):
         """Into the line with this placeholder or title, ending with Return."""
-        lines = [line for line in self.shown(QtWidgets.QLineEdit) if line.placeholderText().startswith(where)]
-        line = lines[0] if lines else self.field(where, QtWidgets.QLineEdit)
+
+        def look():
+            hinted = (
+                one for one in self.shown(QtWidgets.QLineEdit) if one.placeholderText().startswith(where)
+            )
+            return self._field(where, QtWidgets.QLineEdit) or next(hinted, None)
+
+        line = self.find(where, look)
         line.setText(str(text))
         QTest.keyClick(line, Qt.Key.Key_Return)
         self.wait()
 
     @property
     def ticks(self):
-        segments = self.field("Arteries", QtWidgets.QListWidget)
+        with self.coming_back():
+            segments = self.field("Arteries", QtWidgets.QListWidget)
         items = map(segments.item, range(segments.count()))
         return {item.text(): item.checkState() == Qt.CheckState.Checked for item in items}
 
@@ -124,18 +205,23 @@ class PanelDriver:
         item.setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
 
     def table(self, first_column):
-        tables = self.shown(QtWidgets.QTableWidget)
-        return next(table for table in tables if table.horizontalHeaderItem(0).text() == first_column)
+        def look():
+            tables = self.shown(QtWidgets.QTableWidget)
+            return next((one for one in tables if one.horizontalHeaderItem(0).text() == first_column), None)
+
+        return self.find(f"a table of {first_column}", look)
 
     def rows(self, first_column="Vessel"):
-        table = self.table(first_column)
+        with self.coming_back():
+            table = self.table(first_column)
         cells = [
             [table.item(r, c).text() for c in range(table.columnCount())] for r in range(table.rowCount())
         ]
         return {name: rest for name, *rest in cells}
 
     def selected_row(self, first_column="Vessel"):
-        return next((item.text() for item in self.table(first_column).selectedItems()), None)
+        with self.coming_back():
+            return next((item.text() for item in self.table(first_column).selectedItems()), None)
 
     def click_row(self, name, first_column="Vessel"):
         table = self.table(first_column)
@@ -154,7 +240,7 @@ class PanelDriver:
 
 
 @contextmanager
-def standalone_panel(folder, view_size=(640, 520), panel_size=(470, 860)):
+def standalone_panel(folder, view_size=(640, 520), panel_size=PANEL_SIZE):
     """The module outside pytest, for the benchmark and the guide's pictures."""
     world = World(folder / "cache", view_size)
     with pytest.MonkeyPatch.context() as monkeypatch:

@@ -13,10 +13,10 @@ from PySide6 import QtCore, QtGui, QtWidgets
 
 # A class goes in here once it is known to be in Qt 5.15, which Slicer ships, and wrapped by PythonQt.
 CLASSES = """
-    QAbstractItemView QCheckBox QColor QComboBox QFileDialog QFormLayout QGridLayout QGroupBox QHBoxLayout
-    QHeaderView QIcon QKeySequence QLabel QLineEdit QListWidget QListWidgetItem QMenu QPixmap QProcess
-    QProgressBar QPushButton QShortcut QSizePolicy QSlider QTabWidget QTableWidget QTableWidgetItem QTimer
-    QToolButton QVBoxLayout QWidget Qt
+    QAbstractItemView QCheckBox QColor QComboBox QFileDialog QFont QFormLayout QGridLayout QGroupBox
+    QHBoxLayout QHeaderView QIcon QKeySequence QLabel QLineEdit QListWidget QListWidgetItem QMenu QPalette
+    QPixmap QProcess QProgressBar QPushButton QShortcut QSize QSizePolicy QSlider QTabWidget QTableWidget
+    QTableWidgetItem QTimer QToolButton QVBoxLayout QWidget Qt
 """
 
 
@@ -26,7 +26,7 @@ def _is_qt(value):
 
 def _wrap(value):
     if isinstance(value, list):
-        return [_wrap(item) for item in value]
+        return tuple(map(_wrap, value))
     return StrictObject(value) if _is_qt(value) else value
 
 
@@ -45,9 +45,15 @@ def _call(function, *args, **keywords):
     return _wrap(function(*map(raw, args)))
 
 
+def _set_text(function, text):
+    if not isinstance(text, str):
+        raise TypeError(f"PythonQt would show {text!r} as text")
+    function(text)
+
+
 class StrictSignal:
-    def __init__(self, signal):
-        self._signal = signal
+    def __init__(self, signal, most_arguments=None):
+        self._signal, self._most = signal, most_arguments
 
     def connect(self, slot):
         if isinstance(slot, functools.partial):
@@ -57,7 +63,7 @@ class StrictSignal:
             raise TypeError("the signal's arguments would overwrite this slot's defaults")
         takes_all = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
         count = None if takes_all else len(parameters)
-        self._signal.connect(lambda *args: slot(*map(_wrap, args[:count])))
+        self._signal.connect(lambda *args: slot(*map(_wrap, args[: self._most][:count])))
 
 
 class StrictObject:
@@ -68,11 +74,16 @@ class StrictObject:
         target = raw(self)
         if isinstance(target, QtCore.QObject) and target.metaObject().indexOfProperty(name) >= 0:
             raise AttributeError(f"{name} is a value in PythonQt and a method in PySide6: use property()")
+        if name == "setStyleSheet":
+            raise AttributeError("a widget with a style sheet keeps its colours when dark mode is chosen")
         if name in ("stateChanged", "connect", "exec"):
             raise AttributeError(f"{name} differs between PythonQt and PySide6")
         member = getattr(target, name)
         if isinstance(member, QtCore.SignalInstance):
-            return StrictSignal(member)
+            # PythonQt's QProcess.finished passes the exit code alone.
+            return StrictSignal(member, 1 if name == "finished" else None)
+        if name in ("setText", "setToolTip", "setPlaceholderText"):
+            return functools.partial(_set_text, member)
         return functools.partial(_call, member)
 
     def __setattr__(self, name, value):

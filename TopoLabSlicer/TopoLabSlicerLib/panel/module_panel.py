@@ -1,16 +1,17 @@
-"""The whole panel: its sections from top to bottom."""
+"""The whole panel: a tab for each step of the work, and below them what TopoLab has to say."""
 
 import qt
+from slicer.i18n import tr as _
 
-from TopoLabSlicerLib.panel.apply_bar import ApplyBar
 from TopoLabSlicerLib.panel.controls import Controls
-from TopoLabSlicerLib.panel.correct_section import CorrectSection
-from TopoLabSlicerLib.panel.export_section import ExportSection
-from TopoLabSlicerLib.panel.folder_section import FolderSection
-from TopoLabSlicerLib.panel.input_section import AdvancedSection, InputSection
-from TopoLabSlicerLib.panel.vessel_section import VesselSection
-from TopoLabSlicerLib.panel.widgets import label, show_text
+from TopoLabSlicerLib.panel.export_step import ExportStep
+from TopoLabSlicerLib.panel.folder_step import FolderStep
+from TopoLabSlicerLib.panel.input_step import InputStep
+from TopoLabSlicerLib.panel.review.review_step import ReviewStep
+from TopoLabSlicerLib.panel.status_bar import StatusBar
+from TopoLabSlicerLib.panel.widgets import Part, tabs
 from TopoLabSlicerLib.project.folder_work import FolderWork
+from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.workspace import Workspace
 
 
@@ -20,28 +21,31 @@ class ModulePanel:
         self._workspace = workspace
         self._controls = controls = Controls(workspace, self.widget)
         self.folder_work = work = FolderWork(workspace)
-        inputs = InputSection(workspace, controls)
-        folder = FolderSection(workspace, work, controls, on_opened=lambda: inputs.set_open(False))
-        apply = ApplyBar(workspace, controls)
-        vessels, correct = VesselSection(workspace, controls), CorrectSection(workspace, controls)
-        export, advanced = ExportSection(workspace, work, controls), AdvancedSection(workspace, controls)
-        self._parts = (folder, inputs, apply, vessels, correct, export, advanced)
-        self._message = label()
+        self._steps: dict[Step, tuple[str, Part]] = {
+            Step.INPUT: (_("Input"), InputStep(workspace, controls)),
+            Step.FOLDER: (_("Folder"), FolderStep(workspace, work, controls)),
+            Step.REVIEW: (_("Review"), ReviewStep(workspace, work, controls)),
+            Step.EXPORT: (_("Export"), ExportStep(workspace, work, controls)),
+        }
+        self._tabs = tabs([(title, part.widget) for title, part in self._steps.values()])
+        controls.connect(self._tabs.currentChanged, self._choose_step, while_busy=True)
+        self._status_bar = StatusBar(workspace, controls)
 
         layout = qt.QVBoxLayout(self.widget)
         layout.setContentsMargins(0, 0, 0, 0)
-        for part in self._parts:
-            layout.addWidget(part.widget)
-            if part is correct:
-                layout.addWidget(self._message)
-        layout.addStretch(1)
+        layout.addWidget(self._tabs, 1)
+        layout.addWidget(self._status_bar.widget)
         workspace.status.subscribe(self.refresh)
         workspace.follow_scene()
 
     def refresh(self) -> None:
-        message, opened = self._workspace.status.message, self._workspace.opened
-        with self._controls.muted():
-            for part in self._parts:
-                part.refresh()
-        prompt = opened.picking.prompt if opened and opened.picking else ""
-        show_text(self._message, prompt or ("" if message.is_error else message.text))
+        """Only the step that shows is brought up to date."""
+        step = self._workspace.step
+        with self._controls.refreshing():
+            self._tabs.setCurrentIndex(list(self._steps).index(step))
+            self._steps[step][1].refresh()
+            self._status_bar.refresh()
+            self._controls.enable_keys(step is Step.REVIEW)
+
+    def _choose_step(self) -> None:
+        self._workspace.step = list(self._steps)[self._tabs.property("currentIndex")]

@@ -1,26 +1,58 @@
-"""Plain Qt building blocks, in the spelling that PythonQt and PySide6 share."""
+"""Plain Qt building blocks, in the spelling that PythonQt and PySide6 share.
+
+None has a style sheet, because a widget with one keeps its colours when the user switches to dark mode.
+"""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import qt
 
 Widget = Any  # Slicer's Qt classes have no type stubs
 Value = TypeVar("Value")
+Tint = tuple[int, int, int, int]
 
-COLUMN_GAP = 12
 # Translucent, so that the text keeps its contrast in Slicer's light and dark styles.
-ERROR_STYLE = "QLabel { background: rgba(220, 50, 40, 60); border-radius: 4px; padding: 6px; }"
-TITLE_STYLE = "QToolButton { background: rgba(128, 128, 128, 45); border: none; font-weight: bold; }"
-WARNING_STYLE = "QLabel { background: rgba(255, 180, 0, 60); border-radius: 4px; padding: 6px; }"
+ERROR, WARNING, PROMPT = (220, 50, 40, 60), (255, 180, 0, 60), (40, 130, 255, 60)
+GAP, MARGIN, ICON_SIZE = 4, 6, 12
 
 
-def label(text: str = "", style: str = "") -> Widget:
-    """Names come from users' files, so they are never read as markup."""
+class Part(Protocol):
+    """A piece of the panel. It passes on what the user does, and shows the state in `refresh`."""
+
+    widget: Widget
+
+    def refresh(self) -> None: ...
+
+
+def label(text: str = "") -> Widget:
+    """Wrapped text that never widens the panel. Names come from users' files, so it is never markup."""
+    widget = caption(text)
+    widget.setWordWrap(True)
+    widget.setMinimumWidth(1)
+    return widget
+
+
+def caption(text: str) -> Widget:
+    """A word or two beside a control."""
     widget = qt.QLabel(text)
     widget.setTextFormat(qt.Qt.PlainText)
-    widget.setWordWrap(True)
-    widget.setStyleSheet(style)
+    return widget
+
+
+def banner(tint: Tint) -> Widget:
+    widget, palette = label(), qt.QPalette()
+    palette.setColor(qt.QPalette.Window, qt.QColor(*tint))  # the other colours go on following Slicer's
+    widget.setPalette(palette)
+    widget.setAutoFillBackground(True)
+    widget.setMargin(GAP)
+    return widget
+
+
+def bold(widget: Widget, on: bool = True) -> Widget:
+    font = qt.QFont()
+    font.setBold(on)
+    widget.setFont(font)
     return widget
 
 
@@ -29,22 +61,40 @@ def show_text(widget: Widget, text: str) -> None:
     widget.setVisible(bool(text))
 
 
+def text_field(placeholder: str) -> Widget:
+    """For the Review step. Only a click puts the cursor there, or the keys would type by surprise."""
+    line = qt.QLineEdit()
+    line.setPlaceholderText(placeholder)
+    line.setFocusPolicy(qt.Qt.ClickFocus)
+    return line
+
+
 def row(*widgets: Widget, stretch: int | None = None) -> Widget:
     """`stretch` is the one that takes the spare width."""
-    box = qt.QWidget()
-    layout = qt.QHBoxLayout(box)
-    layout.setContentsMargins(0, 0, 0, 0)
-    for index, widget in enumerate(widgets):
-        layout.addWidget(widget, int(index == stretch))
+    return _box(qt.QHBoxLayout, widgets, stretch)
+
+
+def column(*widgets: Widget, stretch: int | None = None) -> Widget:
+    """`stretch` is the one that takes the spare height."""
+    return _box(qt.QVBoxLayout, widgets, stretch)
+
+
+def page(*widgets: Widget, stretch: int | None = None) -> Widget:
+    """The content of a step. Spare height goes to the bottom unless a widget takes it."""
+    box = column(*widgets, stretch=stretch)
+    box.layout().setContentsMargins(MARGIN, MARGIN, MARGIN, MARGIN)
+    box.layout().setSpacing(MARGIN)
+    box.layout().addStretch(0)
     return box
 
 
-def column(*widgets: Widget) -> Widget:
+def _box(layout_class: Any, widgets: Sequence[Widget], stretch: int | None) -> Widget:
     box = qt.QWidget()
-    layout = qt.QVBoxLayout(box)
+    layout = layout_class(box)
     layout.setContentsMargins(0, 0, 0, 0)
-    for widget in widgets:
-        layout.addWidget(widget)
+    layout.setSpacing(GAP)
+    for index, widget in enumerate(widgets):
+        layout.addWidget(widget, int(index == stretch))
     return box
 
 
@@ -52,7 +102,9 @@ def grid(widgets: Sequence[Widget], columns: int) -> Widget:
     box = qt.QWidget()
     layout = qt.QGridLayout(box)
     layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(3)
+    layout.setSpacing(2)
+    for index in range(columns):
+        layout.setColumnStretch(index, 1)
     for index, widget in enumerate(widgets):
         layout.addWidget(widget, *divmod(index, columns))
     return box
@@ -68,8 +120,15 @@ def form(rows: dict[str, Widget]) -> Widget:
     return box
 
 
+def tabs(pages: Sequence[tuple[str, Widget]]) -> Widget:
+    widget = qt.QTabWidget()
+    for title, content in pages:
+        widget.addTab(content, title)
+    return widget
+
+
 def swatch(color: str) -> Any:
-    pixmap = qt.QPixmap(12, 12)
+    pixmap = qt.QPixmap(ICON_SIZE, ICON_SIZE)
     pixmap.fill(qt.QColor(color))
     return qt.QIcon(pixmap)
 
@@ -106,70 +165,21 @@ class Choice(Generic[Value]):
         self.widget.setCurrentIndex(self._values.index(value) if value in self._values else 0)
 
 
-class Table:
-    """Read-only rows of text, of which one may be selected."""
+class Fold:
+    """A title that folds its content away. It starts closed."""
 
-    def __init__(self, titles: Sequence[str], visible_rows: int) -> None:
-        self.widget = table = qt.QTableWidget(0, len(titles))
-        table.setHorizontalHeaderLabels(list(titles))
-        table.setSelectionBehavior(qt.QAbstractItemView.SelectRows)
-        table.setSelectionMode(qt.QAbstractItemView.SingleSelection)
-        table.setEditTriggers(qt.QAbstractItemView.NoEditTriggers)
-        table.setShowGrid(False)
-        table.setWordWrap(False)
-        table.horizontalHeader().setStretchLastSection(True)
-        table.horizontalHeader().setDefaultAlignment(qt.Qt.AlignLeft)
-        table.horizontalHeader().setHighlightSections(False)
-        row_height = table.fontMetrics().height() + 6
-        table.verticalHeader().setMinimumSectionSize(row_height)
-        table.verticalHeader().setDefaultSectionSize(row_height)
-        table.setFixedHeight((visible_rows + 1) * row_height + 4)
-        table.verticalHeader().hide()
-        self._shown: list[tuple[list[str], str]] = []
-
-    @property
-    def selected(self) -> int | None:
-        return int(self.widget.currentRow()) if self.widget.selectedItems() else None
-
-    def show(self, rows: list[list[str]], colors: list[str], selected: int | None) -> None:
-        shown, self._shown = self._shown, list(zip(rows, colors))
-        if self._shown != shown:
-            self.widget.setRowCount(len(rows))
-            for index, (cells, color) in enumerate(self._shown):
-                if shown[index : index + 1] != [(cells, color)]:
-                    self._fill_row(index, cells, color)
-            for place in range(self.widget.property("columnCount") - 1):  # the last takes what is left
-                self.widget.resizeColumnToContents(place)
-                self.widget.setColumnWidth(place, self.widget.columnWidth(place) + COLUMN_GAP)
-        if selected is None:
-            self.widget.clearSelection()
-        elif selected != self.selected:
-            self.widget.setCurrentCell(selected, 0)
-
-    def _fill_row(self, index: int, cells: list[str], color: str) -> None:
-        for place, text in enumerate(cells):
-            item = qt.QTableWidgetItem(text)
-            if place == 0:
-                item.setIcon(swatch(color))
-            self.widget.setItem(index, place, item)
-
-
-class Section:
-    """A title that folds its content away."""
-
-    def __init__(self, title: str, *content: Widget, is_open: bool = True) -> None:
+    def __init__(self, title: str, *content: Widget) -> None:
         self._body = column(*content)
         self._title = qt.QToolButton()
         self._title.setText(title)
         self._title.setCheckable(True)
+        self._title.setAutoRaise(True)
         self._title.setToolButtonStyle(qt.Qt.ToolButtonTextBesideIcon)
-        self._title.setSizePolicy(qt.QSizePolicy.Expanding, qt.QSizePolicy.Fixed)
-        self._title.setStyleSheet(TITLE_STYLE)
-        self._title.clicked.connect(lambda *_: self.set_open(self._title.isChecked()))
+        self._title.setIconSize(qt.QSize(ICON_SIZE, ICON_SIZE))
+        self._title.toggled.connect(self._show)
         self.widget = column(self._title, self._body)
-        self.set_open(is_open)
+        self._show(False)
 
-    def set_open(self, is_open: bool) -> None:
-        self._title.setChecked(is_open)
+    def _show(self, is_open: bool) -> None:
         self._title.setArrowType(qt.Qt.DownArrow if is_open else qt.Qt.RightArrow)
         self._body.setVisible(is_open)

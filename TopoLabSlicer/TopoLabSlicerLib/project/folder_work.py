@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from slicer.i18n import tr as _
+
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.worker.jobs import ExportEntry, Job, LabelEntry
 from TopoLabLib.workflow.worklist import Entry, State, Worklist
@@ -84,13 +86,19 @@ class FolderWork:
 
     def label_all(self) -> None:
         model, entries = self._workspace.tasks.model, self._open_worklist().unlabelled()
-        self._run_over("Labelled", entries, lambda entry: LabelEntry(model, entry, self.segments))
+        self._run_over(
+            (_("Labelled 1 case."), _("Labelled {n} cases.")),
+            entries,
+            lambda entry: LabelEntry(model, entry, self.segments),
+        )
 
     def export_all_done(self, by: str) -> None:
         entries = self._open_worklist().with_status("done")
-        self._run_over("Exported", entries, lambda entry: ExportEntry(entry, by))
+        self._run_over(
+            (_("Exported 1 case."), _("Exported {n} cases.")), entries, lambda entry: ExportEntry(entry, by)
+        )
 
-    def _run_over(self, verb: str, entries: list[Entry], job: Callable[[Entry], Job]) -> None:
+    def _run_over(self, outcome: tuple[str, str], entries: list[Entry], job: Callable[[Entry], Job]) -> None:
         """One job for each case, so that a bad file stops no other and Cancel loses at most one."""
         workspace, worklist = self._workspace, self._open_worklist()
         failed: list[Entry] = []
@@ -113,7 +121,7 @@ class FolderWork:
         def end() -> None:
             if self._loaded and self.case_folder and workspace.opened is None and self._loaded.labelled:
                 workspace.show_session(self._loaded.start_session())
-            message = f"{verb} {counted(len(entries) - len(failed), 'case')}."
+            message = counted(len(entries) - len(failed), *outcome)
             if failed:
                 workspace.status.refuse(f"{message} {len(failed)} failed. {self.problems[failed[0]]}")
             else:

@@ -3,7 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
+from slicer.i18n import tr as _
 
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.review.alternatives import likeliest_other
 from TopoLabLib.review.session import Change
 from TopoLabLib.scoring import Scoring
 from TopoLabLib.worker.jobs import Score
@@ -19,6 +22,12 @@ class Corrections:
 
     def label(self, label: str) -> None:
         self._at_selection(self._opened.session.label, label)
+
+    def take_likeliest_other(self) -> None:
+        selection = self._opened.selected
+        if (label := likeliest_other(selection.case, selection.segment)) is None:
+            raise InputError(_("TopoLab has no other class to suggest here."))
+        self.label(label)
 
     def name(self, name: str) -> None:
         self._at_selection(self._opened.session.name, name)
@@ -51,7 +60,7 @@ class Corrections:
     def next_doubtful(self) -> None:
         opened = self._opened
         if (segment := opened.session.next_doubtful()) is None:
-            self._workspace.status.tell("No doubtful place is left.")
+            self._workspace.status.tell(_("No doubtful place is left."))
         else:
             opened.select(Selection.at(opened.case, segment))
             opened.turn_to_selection()
@@ -65,20 +74,22 @@ class Corrections:
             before = opened.case.scoring.model
             summary = changes_summary(opened.session.commit(proposal, scoring))
             if scoring.model != before:
-                summary += (
-                    f" The checkpoint under Advanced, {scoring.model['name']}, is not the one that "
+                summary += " " + _(
+                    "The checkpoint under Advanced, {name}, is not the one that "
                     "labelled this case before. Undo brings the earlier labels back."
-                )
+                ).format(name=scoring.model["name"])
             self._workspace.status.tell(summary)
 
         ct = self._workspace.inputs.ct
         tasks.run_network(
-            "Mending the tree", ct, lambda image: Score(tasks.model, proposal.tree, image), commit
+            _("Mending the tree"), ct, lambda image: Score(tasks.model, proposal.tree, image), commit
         )
 
     def bridge_to_next_click(self) -> None:
         self._opened.picking = Picking(
-            f"Click the place from which {self._opened.selected.vessel.unique_name} should hang.",
+            _("Click the place from which {name} should hang, or press Esc.").format(
+                name=self._opened.selected.vessel.unique_name
+            ),
             lambda end: self.reshape("bridge", end.point),
         )
 

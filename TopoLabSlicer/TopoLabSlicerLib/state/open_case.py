@@ -4,10 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import join_path
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.review.alternatives import likeliest_other
 from TopoLabLib.review.session import Session
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.clicks import CurveWatcher
@@ -48,8 +50,12 @@ class OpenCase:
     @property
     def selected(self) -> Selection:
         if self.selection is None:
-            raise InputError("Click a curve or a row of the table first.")
+            raise InputError(_("Click a curve or a row of the table first."))
         return self.selection
+
+    def likeliest_other(self) -> str | None:
+        """The class that the selected segment most likely has, if not its own."""
+        return likeliest_other(self.case, self.selection.segment) if self.selection else None
 
     def select(self, selection: Selection | None) -> None:
         self.selection, self.picking = selection, None

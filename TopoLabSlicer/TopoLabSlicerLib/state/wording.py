@@ -1,20 +1,18 @@
 """A case, a vessel and a segment in a few words."""
 
+from slicer.i18n import tr as _
+
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.dominance import UNDETERMINED
 from TopoLabLib.case.naming import Vessel
+from TopoLabLib.case.pin_kinds import Confirm
 from TopoLabLib.review.session import Change, describe_changes
 
-DOMINANCE_TITLES = {
-    "right": "Right dominant",
-    "left": "Left dominant",
-    "co": "Codominant",
-    UNDETERMINED: "Dominance undetermined",
-}
+MAX_CHANGES_LENGTH = 80  # letters; the message has two lines
 
 
-def counted(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"
+def counted(number: int, one: str, several: str) -> str:
+    """`several` holds {n}."""
+    return one if number == 1 else several.format(n=number)
 
 
 def percent(probability: float) -> str:
@@ -22,20 +20,43 @@ def percent(probability: float) -> str:
     return f"{int(100 * probability + 1e-6)}%"
 
 
+def dominance_title(dominance: str) -> str:
+    titles = {"right": _("Right dominant"), "left": _("Left dominant"), "co": _("Codominant")}
+    return titles.get(dominance, _("Dominance undetermined"))
+
+
+def status_title(status: str) -> str:
+    return {
+        "new": _("new"),
+        "in progress": _("in progress"),
+        "discuss": _("discuss"),
+        "done": _("done"),
+        "skipped": _("skipped"),
+    }[status]
+
+
 def changes_summary(changes: list[Change]) -> str:
+    if not changes:
+        return _("No label changed.")
     described = describe_changes(changes).replace("->", "→")
-    return f"Changed {counted(len(changes), 'segment')}: {described}." if changes else "No label changed."
+    if len(described) > MAX_CHANGES_LENGTH:
+        described = described[:MAX_CHANGES_LENGTH].rpartition(", ")[0] + ", …"
+    return counted(len(changes), _("Changed 1 segment:"), _("Changed {n} segments:")) + f" {described}."
 
 
 def case_summary(case: Case) -> str:
     graph = case.graph
     loose = sum(segment.standing == "loose" and segment.parent is None for segment in case.tree.segments)
-    counts = {"bridge": len(graph.bridges), "cut": len(graph.cuts), "loose piece": loose}
-    parts = [DOMINANCE_TITLES[case.dominance], *(counted(n, thing) for thing, n in counts.items() if n)]
-    if round(graph.uncovered_mm3):
-        parts.append(f"{graph.uncovered_mm3:.0f} mm³ of the mask without a centreline")
+    counts = [
+        (len(graph.bridges), _("1 bridge"), _("{n} bridges")),
+        (len(graph.cuts), _("1 cut"), _("{n} cuts")),
+        (loose, _("1 loose piece"), _("{n} loose pieces")),
+    ]
+    parts = [dominance_title(case.dominance), *(counted(*count) for count in counts if count[0])]
+    if uncovered := round(graph.uncovered_mm3):
+        parts.append(_("{volume} mm³ of the mask without a centreline").format(volume=uncovered))
     if round(graph.aorta_mm3):
-        parts.append("aortic root left out")
+        parts.append(_("aortic root left out"))
     return " · ".join(parts)
 
 
@@ -46,21 +67,24 @@ def vessel_row(case: Case, vessel: Vessel) -> list[str]:
 
 
 def segment_summary(case: Case, segment: int) -> str:
+    """It says "part", because to a radiologist a numbered segment is one of the SCCT's."""
     vessel = case.vessel_of[segment]
-    title = vessel.unique_name
+    parts = [vessel.unique_name]
     if len(vessel.segments) > 1:
-        title += f", segment {vessel.segments.index(segment) + 1} of {len(vessel.segments)}"
-    sure = vessel.label is not None and segment not in case.placed.labels
-    return " · ".join([title, *[f"{percent(case.confidences[segment])} sure"] * sure, *_notes(case, segment)])
+        parts[0] = _("{vessel}, part {number} of {count}").format(
+            vessel=vessel.unique_name, number=vessel.segments.index(segment) + 1, count=len(vessel.segments)
+        )
+    if vessel.label is not None and segment not in case.placed.labels:
+        parts.append(_("{percent} sure").format(percent=percent(case.confidences[segment])))
+    return " · ".join([*parts, *_notes(case, segment)])
 
 
 def _notes(case: Case, segment: int) -> list[str]:
     pin = case.placed.labels.get(segment)
-    notes = {
-        "confirmed": pin is not None and pin.kind == "confirm",
-        "corrected": pin is not None and pin.kind != "confirm",
-        "follows a correction": case.labelling.sources[segment] == "derived",
-        "variant": segment in case.labelling.variants,
-        "bridged": bool(case.bridges_in(segment)),
-    }
-    return [*(note for note, applies in notes.items() if applies), *case.tags(segment)]
+    notes = [
+        (_("confirmed") if isinstance(pin, Confirm) else _("corrected"), pin is not None),
+        (_("follows a correction"), case.labelling.sources[segment] == "derived"),
+        (_("variant"), segment in case.labelling.variants),
+        (_("bridged"), bool(case.bridges_in(segment))),
+    ]
+    return [*(note for note, applies in notes if applies), *(_(tag) for tag in case.tags(segment))]

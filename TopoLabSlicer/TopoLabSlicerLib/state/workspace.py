@@ -4,6 +4,7 @@ from typing import Protocol
 
 import qt
 import slicer
+from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.coverage import covers
@@ -26,6 +27,7 @@ from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.inputs import Inputs
 from TopoLabSlicerLib.state.open_case import OpenCase
 from TopoLabSlicerLib.state.selection import Selection
+from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.wording import changes_summary
 from TopoLabSlicerLib.status import Status
 
@@ -46,6 +48,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.tasks = Tasks(self.status)
         self.inputs = Inputs()
         self.opened: OpenCase | None = None
+        self.step = Step.INPUT
         self.reader = Setting.READER.read() or default_reader()
         self._home: Home | None = None
         self._watcher = CurveWatcher(self._on_click, self._on_bent)
@@ -64,7 +67,7 @@ class Workspace(slicer.util.VTKObservationMixin):
     @property
     def current(self) -> OpenCase:
         if self.opened is None:
-            raise InputError("Click Apply first.")
+            raise InputError(_("Click Apply first."))
         return self.opened
 
     def follow_scene(self) -> None:
@@ -79,6 +82,8 @@ class Workspace(slicer.util.VTKObservationMixin):
             if self.inputs.source is None and (masks := mask_nodes(self.scene)):
                 labelled = [mask for mask in masks if Result.of(mask)]
                 self.choose_source((labelled or masks)[-1])
+                if self.opened is not None and self.step is Step.INPUT:
+                    self.step = Step.REVIEW
             self.inputs.follow_scene()
             if self._bent and self.opened is not None:
                 self.opened.redraw()
@@ -112,7 +117,7 @@ class Workspace(slicer.util.VTKObservationMixin):
                 self.opened.session.save()
             except InputError as error:
                 if not app.confirm(
-                    f"{error}\n\nLeave this case, and lose the corrections that are not saved?"
+                    f"{error}\n\n" + _("Leave this case, and lose the corrections that are not saved?")
                 ):
                     raise
         self.choose_source(None)
@@ -145,7 +150,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.choose_source(heart)
         self.choose_ct(None)
         views.look_from(self.scene, "AP cranial", mask.grid.to_lps(mask.voxels))
-        self.status.tell("This heart is synthetic: code drew it from an atlas. Click Apply.")
+        self.status.tell(_("This heart is synthetic: code drew it from an atlas. Click Apply."))
 
     def apply(self) -> None:
         mask, source, model = self.inputs.mask(), self.inputs.source, self.tasks.model
@@ -156,6 +161,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         def done(case: Case) -> None:
             if source is not self.inputs.source or source.GetScene() is None:
                 return
+            self.step = Step.REVIEW
             if self.opened is None:
                 self.show_session(self._session(case))
             else:
@@ -163,7 +169,7 @@ class Workspace(slicer.util.VTKObservationMixin):
                 self.status.tell(changes_summary(self.opened.session.apply(case)))
 
         self.tasks.run_network(
-            "Working", self.inputs.ct, lambda image: Label(model, mask, image, previous), done
+            _("Working"), self.inputs.ct, lambda image: Label(model, mask, image, previous), done
         )
 
     def show_session(self, session: Session) -> None:
@@ -180,7 +186,9 @@ class Workspace(slicer.util.VTKObservationMixin):
         grid = ct and world_grid(ct)
         if grid and not covers(grid, case.graph.points):
             return [
-                f"The CT {ct.GetName()} does not cover these arteries. Is it this patient's?",
+                _("The CT {name} does not cover these arteries. Is it this patient's?").format(
+                    name=ct.GetName()
+                ),
                 *case.warnings,
             ]
         return case.warnings
@@ -230,4 +238,5 @@ class Workspace(slicer.util.VTKObservationMixin):
         with self.status.reporting():
             self.tasks.stop()
             self._forget_source()
+            self.step = Step.INPUT
             self.status.tell("")

@@ -1,45 +1,61 @@
-"""What to label, and with which checkpoint."""
+"""The step in which one segmentation of the scene is chosen and labelled."""
 
 import qt
+from slicer.i18n import tr as _
 
-from TopoLabLib.worker.jobs import ModelChoice
-from TopoLabSlicerLib.panel.controls import Controls, typed_path
-from TopoLabSlicerLib.panel.widgets import Choice, Section, combo, form, row, show_items
+from TopoLabSlicerLib.panel.advanced import Advanced
+from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.panel.reader_field import ReaderField
+from TopoLabSlicerLib.panel.widgets import Widget, bold, combo, form, label, page, row, show_items
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.segments import ct_nodes, mask_nodes
 from TopoLabSlicerLib.state.workspace import Workspace
 
-DEVICES = {"": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU (CUDA)"}
-MAX_SEGMENT_ROWS = 6
+MAX_SEGMENT_ROWS = 10
+APPLY_HEIGHT = 34
 
 
-class InputSection(Section):
+class InputStep:
     def __init__(self, workspace: Workspace, controls: Controls) -> None:
         self._workspace = workspace
         self._masks: list[Node] = []
         self._cts: list[Node | None] = []
         self._shown_segments: dict[str, str] = {}
         self._source, self._ct, self._segments = combo(), combo(), qt.QListWidget()
-        self._source.setToolTip("A segmentation or a label map of the coronary arteries")
-        self._ct.setToolTip("Optional. It shows behind the curves, with a CTA window.")
-        self._segments.setToolTip("Tick the segments that are coronary artery. Leave veins and chambers out.")
+        self._source.setToolTip(_("A segmentation or a label map of the coronary arteries"))
+        self._ct.setToolTip(_("Optional. It shows behind the curves."))
+        self._segments.setToolTip(
+            _("Tick the segments that are coronary artery. Leave veins and chambers out.")
+        )
+        self._segments.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        self._segments.setHorizontalScrollBarPolicy(qt.Qt.ScrollBarAlwaysOff)
         controls.connect(self._source.activated, self._choose_source)
         controls.connect(self._ct.activated, self._choose_ct)
         controls.connect(self._segments.itemChanged, self._tick)
-        demo = controls.button("Demo heart", workspace.load_demo, "Load a synthetic heart to try TopoLab on")
+        demo = controls.button(
+            _("Demo heart"), workspace.load_demo, _("Load a synthetic heart to try TopoLab on")
+        )
+        self._reader = ReaderField(workspace, controls)
         rows = {
-            "Segmentation": row(self._source, demo, stretch=0),
-            "Arteries": self._segments,
-            "CT": self._ct,
+            _("Segmentation"): row(self._source, demo, stretch=0),
+            _("Arteries"): self._segments,
+            _("CT"): self._ct,
+            _("Reader"): self._reader.widget,
         }
-        super().__init__("Input", form(rows))
+        self.widget = page(
+            label(_("Choose a segmentation of the coronary arteries and click Apply.")),
+            form(rows),
+            apply_button(workspace, controls),
+            Advanced(workspace, controls).widget,
+        )
 
     def refresh(self) -> None:
         scene, inputs = self._workspace.scene, self._workspace.inputs
         self.widget.setEnabled(not self._workspace.tasks.busy)
+        self._reader.refresh()
         self._masks, self._cts = mask_nodes(scene), [None, *ct_nodes(scene)]
         show_items(self._source, [node.GetName() for node in self._masks], _place(inputs.source, self._masks))
-        names = [node.GetName() if node else "None" for node in self._cts]
+        names = [node.GetName() if node else _("None") for node in self._cts]
         show_items(self._ct, names, _place(inputs.ct, self._cts))
         if inputs.segments != self._shown_segments:
             self._shown_segments = inputs.segments
@@ -68,31 +84,12 @@ class InputSection(Section):
         ]
 
 
-class AdvancedSection(Section):
-    def __init__(self, workspace: Workspace, controls: Controls) -> None:
-        self._workspace = workspace
-        self._checkpoint, checkpoint_row = controls.path_field(
-            "The weights that ship with TopoLab",
-            lambda start: controls.ask_file(
-                "Choose a checkpoint", start, "Checkpoints (*.pt);;All files (*)"
-            ),
-        )
-        self._checkpoint.setText(workspace.tasks.model.checkpoint)
-        controls.connect(self._checkpoint.textChanged, self._choose_model)
-        self._device = Choice(DEVICES)
-        self._device.show(workspace.tasks.model.device)
-        controls.connect(self._device.widget.activated, self._choose_model)
-        reader = qt.QLineEdit(workspace.reader)
-        reader.setToolTip("Recorded with each correction")
-        controls.connect(reader.textChanged, lambda: workspace.set_reader(reader.property("text")))
-        rows = {"Reader": reader, "Checkpoint": checkpoint_row, "Device": self._device.widget}
-        super().__init__("Advanced", form(rows), is_open=False)
-
-    def refresh(self) -> None:
-        self.widget.setEnabled(not self._workspace.tasks.busy)
-
-    def _choose_model(self) -> None:
-        self._workspace.tasks.choose_model(ModelChoice(typed_path(self._checkpoint), self._device.value))
+def apply_button(workspace: Workspace, controls: Controls) -> Widget:
+    button = bold(
+        controls.button(_("Apply"), workspace.apply, _("Label the arteries. Corrections are kept."))
+    )
+    button.setMinimumHeight(APPLY_HEIGHT)
+    return button
 
 
 def _place(item: object, items: list) -> int:

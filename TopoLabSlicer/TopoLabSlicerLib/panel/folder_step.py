@@ -1,0 +1,101 @@
+"""The step in which a folder of cases is opened, and its worklist."""
+
+from collections import Counter
+from functools import partial
+
+import qt
+from slicer.i18n import tr as _
+
+from TopoLabLib.workflow.worklist import Entry
+from TopoLabSlicerLib.panel.controls import Controls, typed_path
+from TopoLabSlicerLib.panel.reader_field import ReaderField
+from TopoLabSlicerLib.panel.table import Table
+from TopoLabSlicerLib.panel.widgets import Widget, bold, column, form, label, page, row
+from TopoLabSlicerLib.project.folder_work import FolderWork
+from TopoLabSlicerLib.settings import Setting
+from TopoLabSlicerLib.state.steps import Step
+from TopoLabSlicerLib.state.wording import status_title
+from TopoLabSlicerLib.state.workspace import Workspace
+
+STATUS_COLORS = {"new": "#bbbbbb", "in progress": "#ffb000", "done": "#009e73", "skipped": "#606060"}
+
+
+class FolderStep:
+    def __init__(self, workspace: Workspace, work: FolderWork, controls: Controls) -> None:
+        self._workspace, self._work = workspace, work
+        self._choosing = True
+        self._fields: dict[Setting, Widget] = {}
+        self._reader = ReaderField(workspace, controls)
+        self._chooser = self._folder_chooser(controls)
+        self._counts = label()
+        self._table = Table([_("Case"), _("Status"), _("Note")])
+        controls.connect(self._table.widget.cellClicked, self._choose_row)
+        self._list = column(
+            row(
+                self._counts,
+                controls.button(_("Label all"), work.label_all, _("Label every case that has no result yet")),
+                controls.button(_("Folders…"), self._toggle_chooser, _("Open another folder")),
+                stretch=0,
+            ),
+            self._table.widget,
+            label(_("Click a case to review it.")),
+            stretch=1,
+        )
+        self.widget = page(self._chooser, self._list, stretch=1)
+
+    def refresh(self) -> None:
+        work, entries = self._work, list(self._work.states)
+        self.widget.setEnabled(not self._workspace.tasks.busy)
+        self._reader.refresh()
+        self._chooser.setVisible(self._choosing)
+        self._list.setVisible(work.worklist is not None)
+        statuses = [work.state_of(entry).review.status for entry in entries]
+        selected = entries.index(work.entry) if work.entry in entries else None
+        self._table.show(list(map(self._row, entries)), [STATUS_COLORS[s] for s in statuses], selected)
+        counts = Counter(statuses)
+        self._counts.setText(", ".join(f"{counts[s]} {status_title(s)}" for s in STATUS_COLORS if counts[s]))
+
+    def _folder_chooser(self, controls: Controls) -> Widget:
+        folders = {
+            Setting.MASKS_FOLDER: (_("Masks"), _("A folder of masks")),
+            Setting.IMAGES_FOLDER: (_("CT images"), _("Optional")),
+            Setting.RESULTS_FOLDER: (_("Results"), _("Where each case is saved")),
+        }
+        rows = {}
+        for setting, (title, hint) in folders.items():
+            self._fields[setting], rows[title] = controls.path_field(
+                hint, partial(controls.ask_folder, title)
+            )
+        values = rows[_("Artery values")] = self._fields[Setting.ARTERY_VALUES] = qt.QLineEdit()
+        values.setPlaceholderText(_("Only if the masks hold more, such as 1, 2"))
+        values.setToolTip(_("The values or segment names that are coronary artery, with commas"))
+        rows[_("Reader")] = self._reader.widget
+        for setting, field in self._fields.items():
+            field.setText(setting.read())
+        return column(
+            label(_("Work through a folder of masks. Every action is saved at once.")),
+            form(rows),
+            bold(controls.button(_("Open folder"), self._open)),
+        )
+
+    def _row(self, entry: Entry) -> list[str]:
+        state = self._work.state_of(entry)
+        note = state.review.note or self._work.problems.get(entry) or state.problem
+        return [entry.name, status_title(state.review.status), note]
+
+    def _open(self) -> None:
+        typed = {setting: typed_path(field) for setting, field in self._fields.items()}
+        for setting, text in typed.items():
+            setting.save(text)
+        masks, images, results, values = typed.values()
+        self._work.segments = tuple(value.strip() for value in values.split(",") if value.strip())
+        self._work.open_folder(masks, images, results)
+        self._choosing = False
+
+    def _toggle_chooser(self) -> None:
+        self._choosing = not self._choosing
+
+    def _choose_row(self) -> None:
+        if (index := self._table.selected) is not None:
+            self._workspace.step = Step.REVIEW
+            self._work.go_to(list(self._work.states)[index])

@@ -1,0 +1,1 @@
+"""The step in which the reader checks and corrects the open case."""

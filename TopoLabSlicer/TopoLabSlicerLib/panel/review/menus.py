@@ -1,0 +1,81 @@
+"""The actions that are needed less often, in three menus."""
+
+from functools import partial
+
+from slicer.i18n import tr as _
+
+from TopoLabLib.case.edits import DOMINANCES, TAGS
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Bridge
+from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.panel.review.view_menu import ViewMenu
+from TopoLabSlicerLib.panel.widgets import Part, row
+from TopoLabSlicerLib.state.corrections import Corrections
+from TopoLabSlicerLib.state.wording import dominance_title
+from TopoLabSlicerLib.state.workspace import Workspace
+
+
+class Menus:
+    def __init__(self, workspace: Workspace, controls: Controls) -> None:
+        self._parts: list[Part] = [menu(workspace, controls) for menu in (MendMenu, MarkMenu, ViewMenu)]
+        self.widget = row(*(part.widget for part in self._parts))
+
+    def refresh(self) -> None:
+        for part in self._parts:
+            part.refresh()
+
+
+class MendMenu:
+    """Each kind of edit of the tree brings its own entry."""
+
+    def __init__(self, workspace: Workspace, controls: Controls) -> None:
+        self._workspace = workspace
+        self.widget, menu = controls.menu_button(_("Mend tree"))
+        corrections = Corrections(workspace)
+        self._entries = {}
+        for name, kind in RESHAPE_KINDS.items():
+            self._entries[kind] = controls.entry(menu, _(kind.title), partial(corrections.reshape, name))
+            if kind is Bridge:
+                controls.entry(
+                    menu, _("Bridge this piece to the next place I click"), corrections.bridge_to_next_click
+                )
+
+    def refresh(self) -> None:
+        selection = self._workspace.current.selection
+        self.widget.setEnabled(selection is not None and not self._workspace.tasks.busy)
+        for kind, entry in self._entries.items():
+            entry.setEnabled(selection is not None and kind.is_offered(selection.case, selection.segment))
+
+
+class MarkMenu:
+    def __init__(self, workspace: Workspace, controls: Controls) -> None:
+        self._workspace = workspace
+        self._corrections = corrections = Corrections(workspace)
+        self.widget, menu = controls.menu_button(_("Mark"))
+        self._tags = {
+            tag: controls.entry(menu, _(tag).capitalize(), partial(self._toggle_tag, tag)) for tag in TAGS
+        }
+        menu.addSeparator()
+        titles: dict[str | None, str] = {None: _("Dominance follows the labels")}
+        titles |= {dominance: dominance_title(dominance) for dominance in DOMINANCES}
+        self._dominances = {
+            dominance: controls.entry(menu, title, partial(corrections.set_dominance, dominance))
+            for dominance, title in titles.items()
+        }
+        for choice in (*self._tags.values(), *self._dominances.values()):
+            choice.setCheckable(True)
+        menu.addSeparator()
+        self._unpin = controls.entry(menu, _("Give this label back to the model"), corrections.unpin)
+
+    def refresh(self) -> None:
+        opened = self._workspace.current
+        case, segment = opened.case, opened.selection.segment if opened.selection else None
+        self.widget.setEnabled(not self._workspace.tasks.busy)
+        for tag, entry in self._tags.items():
+            entry.setEnabled(segment is not None)
+            entry.setChecked(segment is not None and tag in case.tags(segment))
+        for dominance, entry in self._dominances.items():
+            entry.setChecked(dominance == case.placed.dominance)
+        self._unpin.setEnabled(segment in case.placed.labels)
+
+    def _toggle_tag(self, tag: str) -> None:
+        self._corrections.tag(tag, self._tags[tag].isChecked())

@@ -1,0 +1,47 @@
+"""The Review step from top to bottom: the case, its lists, the selected place, and what to do with it."""
+
+from slicer.i18n import tr as _
+
+from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.panel.input_step import apply_button
+from TopoLabSlicerLib.panel.review.case_bar import CaseBar
+from TopoLabSlicerLib.panel.review.class_buttons import ClassButtons
+from TopoLabSlicerLib.panel.review.heading import Heading
+from TopoLabSlicerLib.panel.review.lead_row import LeadRow
+from TopoLabSlicerLib.panel.review.lists import Lists
+from TopoLabSlicerLib.panel.review.menus import Menus
+from TopoLabSlicerLib.panel.review.selected_place import SelectedPlace
+from TopoLabSlicerLib.panel.review.vessel_list import ScctList, VesselList
+from TopoLabSlicerLib.panel.widgets import Part, column, label, page
+from TopoLabSlicerLib.project.folder_work import FolderWork
+from TopoLabSlicerLib.state.workspace import Workspace
+
+
+class ReviewStep:
+    def __init__(self, workspace: Workspace, work: FolderWork, controls: Controls) -> None:
+        self._workspace = workspace
+        self._case_bar = CaseBar(workspace, work, controls)
+        self._apply = apply_button(workspace, controls)
+        self._empty = column(label(_("There are no labels to review yet.")), self._apply)
+        lists = Lists(workspace, controls, [VesselList(workspace, controls), ScctList(workspace, controls)])
+        # These are refreshed only while a case is open.
+        self._parts: list[Part] = [
+            Heading(workspace, controls),
+            lists,
+            LeadRow(workspace, controls),
+            SelectedPlace(workspace, controls),
+            ClassButtons(workspace, controls),
+            Menus(workspace, controls),
+        ]
+        self._content = column(*(part.widget for part in self._parts), stretch=self._parts.index(lists))
+        self.widget = page(self._case_bar.widget, self._empty, self._content, stretch=2)
+
+    def refresh(self) -> None:
+        has_case = self._workspace.opened is not None
+        self._case_bar.refresh()
+        self._empty.setVisible(not has_case)
+        self._apply.setEnabled(not self._workspace.tasks.busy)
+        self._content.setVisible(has_case)
+        if has_case:
+            for part in self._parts:
+                part.refresh()

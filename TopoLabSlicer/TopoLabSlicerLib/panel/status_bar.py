@@ -1,0 +1,34 @@
+"""Below every step: the progress of a job, or else the last message."""
+
+import qt
+from slicer.i18n import tr as _
+
+from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.panel.widgets import ERROR, PROMPT, banner, column, label, row, show_text
+from TopoLabSlicerLib.state.workspace import Workspace
+
+RESERVED_LINES = 2  # so that the buttons above stay where they are when a message comes
+
+
+class StatusBar:
+    def __init__(self, workspace: Workspace, controls: Controls) -> None:
+        self._workspace = workspace
+        self._stage = label()
+        bar = qt.QProgressBar()
+        bar.setRange(0, 0)
+        bar.setFixedWidth(70)
+        self._cancel = controls.button(_("Cancel"), workspace.tasks.cancel, while_busy=True)
+        self._progress = row(bar, self._stage, self._cancel, stretch=1)
+        self._prompt, self._error, self._message = banner(PROMPT), banner(ERROR), label()
+        room = qt.QWidget()
+        room.setFixedSize(0, RESERVED_LINES * room.fontMetrics().lineSpacing() + 2)
+        self.widget = row(room, column(self._progress, self._prompt, self._error, self._message), stretch=1)
+
+    def refresh(self) -> None:
+        tasks, opened, message = self._workspace.tasks, self._workspace.opened, self._workspace.status.message
+        self._progress.setVisible(tasks.busy)
+        self._stage.setText(tasks.stage or "")
+        self._cancel.setEnabled(tasks.worker.running)
+        show_text(self._prompt, opened.picking.prompt if opened and opened.picking else "")
+        show_text(self._error, message.text if message.is_error else "")
+        show_text(self._message, "" if message.is_error else message.text)

@@ -1,9 +1,9 @@
-"""A real MRML scene with a rendered 3D view that can be clicked, as the app would set it up."""
+"""A real MRML scene with rendered views that can be clicked, as the app would set it up."""
 
-import numpy as np
 import slicer
 import vtk
-from vtk.util.numpy_support import vtk_to_numpy
+
+from support.rendered_views import SliceView, ThreeDView
 
 LOGICS = {
     "Colors": slicer.vtkSlicerColorLogic,
@@ -11,7 +11,6 @@ LOGICS = {
     "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
     "Volumes": slicer.vtkSlicerVolumesLogic,
 }
-MANAGERS = ("Camera%s", "View%s", "Model%s", "Markups%s", "Segmentations%s3D", "ColorLegend%s")
 
 
 @vtk.calldata_type(vtk.VTK_OBJECT)
@@ -24,7 +23,7 @@ def _remove_hierarchy_item(scene, _event, node):
 
 
 class World:
-    """The scene, its logics, three slice views without windows, and one 3D view."""
+    """The scene, its logics, three slice views and one 3D view."""
 
     def __init__(self, scratch, size=(640, 520)):
         self.scene = slicer.vtkMRMLScene()
@@ -47,44 +46,40 @@ class World:
             self.application_logic.SetModuleLogic(name, logic)
             logic.SetMRMLScene(self.scene)
         self.scene.AddObserver(self.scene.NodeAboutToBeRemovedEvent, _remove_hierarchy_item)
-        self._add_slice_views()
-        self._add_3d_view(size)
-
-    def _add_slice_views(self):
+        self.scene.AddNewNodeByClass("vtkMRMLLayoutNode")
+        self.scene.AddNewNodeByClass("vtkMRMLCrosshairNode")
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene)
-        self.slices = {}
+        self.application_logic.SetSliceLogics(vtk.vtkCollection())
+        self.slices, self.slice_views = {}, {}
         for name, orientation in (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal")):
+            self.slice_logic(name).GetSliceNode().SetOrientation(orientation)
+        self.three_d = view = ThreeDView(self.application_logic, size)
+        self.view, self.renderer, self.window = view.node, view.renderer, view.window
+        self.pixel, self.click, self.screenshot = view.pixel, view.click, view.screenshot
+
+    def slice_logic(self, name):
+        """The logic of the slice view with this layout name, made as the app's layout manager would."""
+        if name not in self.slices:
             logic = self.slices[name] = slicer.vtkMRMLSliceLogic()
             logic.SetMRMLApplicationLogic(self.application_logic)
             logic.SetMRMLScene(self.scene)
-            logic.AddSliceNode(name).SetOrientation(orientation)
+            logic.SetSliceNode(
+                self.scene.GetSingletonNode(name, "vtkMRMLSliceNode") or logic.AddSliceNode(name)
+            )
+            self.application_logic.GetSliceLogics().AddItem(logic)
+        return self.slices[name]
 
-    def _add_3d_view(self, size):
-        self.renderer, self.window = vtk.vtkRenderer(), vtk.vtkRenderWindow()
-        self.window.SetOffScreenRendering(1)
-        self.window.SetSize(*size)
-        self.window.AddRenderer(self.renderer)
-        self.interactor = vtk.vtkRenderWindowInteractor()
-        self.interactor.SetRenderWindow(self.window)
-        self.interactor.SetInteractorStyle(vtk.vtkInteractorStyleUser())
-        self.interactor.Initialize()
-        factory = slicer.vtkMRMLThreeDViewDisplayableManagerFactory.GetInstance()
-        factory.SetMRMLApplicationLogic(self.application_logic)
-        for name in (f"vtkMRML{pattern % 'DisplayableManager'}" for pattern in MANAGERS):
-            if not factory.IsDisplayableManagerRegistered(name):
-                factory.RegisterDisplayableManager(name)
-        self.managers = factory.InstantiateDisplayableManagers(self.renderer)
-        self._view_logic = slicer.vtkMRMLViewLogic()
-        self._view_logic.SetMRMLScene(self.scene)
-        self.view = self._view_logic.AddViewNode("1")
-        self.managers.SetMRMLDisplayableNode(self.view)
-        self._style = slicer.vtkMRMLThreeDViewInteractorStyle()
-        self._style.SetDisplayableManagers(self.managers)
-        self._style.SetInteractor(self.interactor)
+    def slice_view(self, name="Red", size=(400, 400)):
+        """It gets its window only now, since each one slows all drawing."""
+        if name not in self.slice_views:
+            self.slice_views[name] = SliceView(self.application_logic, self.slice_logic(name), size)
+            self.scene.GetFirstNodeByClass("vtkMRMLLayoutNode").Modified()
+        return self.slice_views[name]
 
     def close(self):
         self.scene.Clear(1)
-        self.window.Finalize()
+        for view in (self.three_d, *self.slice_views.values()):
+            view.window.Finalize()
 
     def nodes(self, class_name):
         count = self.scene.GetNumberOfNodesByClass(class_name)
@@ -92,30 +87,3 @@ class World:
 
     def slice_centre(self, name="Red"):
         return slicer.util.arrayFromVTKMatrix(self.slices[name].GetSliceNode().GetSliceToRAS())[:3, 3]
-
-    def pixel(self, ras):
-        self.renderer.SetWorldPoint(*ras, 1)
-        self.renderer.WorldToDisplay()
-        return np.round(self.renderer.GetDisplayPoint()[:2]).astype(int)
-
-    def click(self, ras, drag=(0, 0), control=False):
-        """Press the left button over a point, move by `drag` pixels, and let go."""
-        self.window.Render()
-        start = self.pixel(ras)
-        self.interactor.SetEventInformation(*start.tolist(), control, 0)
-        self.interactor.MouseMoveEvent()
-        self.interactor.LeftButtonPressEvent()
-        if any(drag):
-            self.interactor.SetEventInformation(*(start + drag).tolist(), control, 0)
-            self.interactor.MouseMoveEvent()
-        self.interactor.LeftButtonReleaseEvent()
-
-    def screenshot(self):
-        """The 3D view as RGB, indexed [y, x] with y upwards."""
-        self.window.Render()
-        grab = vtk.vtkWindowToImageFilter()
-        grab.SetInput(self.window)
-        grab.ReadFrontBufferOff()
-        grab.Update()
-        width, height, _ = grab.GetOutput().GetDimensions()
-        return vtk_to_numpy(grab.GetOutput().GetPointData().GetScalars()).reshape(height, width, 3).copy()

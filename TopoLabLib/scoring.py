@@ -29,7 +29,8 @@ class Scorer(Protocol):
 
     @property
     def identity(self) -> dict[str, str]:
-        """The checkpoint's file `name` and `sha256`, and what its encoder reads (`input`)."""
+        """The file's `name`, what its encoder reads (`input`), and the `sha256` of the .pt checkpoint, which
+        its .onnx file shares."""
 
     @property
     def needs_image(self) -> bool: ...

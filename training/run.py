@@ -7,6 +7,7 @@ from pathlib import Path
 import torch
 
 from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.network.conversion import to_onnx
 from TopoLabLib.network.layers.committee import Committee
 from TopoLabLib.network.layers.topolab import TopoLab
 from TopoLabLib.network.model import PLAUSIBILITY
@@ -54,7 +55,8 @@ def run_training(
             model.networks[PLAUSIBILITY] = fit_plausibility(
                 samples, min(config.plausibility_steps, config.steps)
             )
-        folder.write("model.pt", model.to_bytes())
+        folder.write("model.pt", checkpoint := model.to_bytes())
+        folder.write("model.onnx", to_onnx(checkpoint))
     return model
 
 

@@ -82,7 +82,7 @@ from TopoLabLib import CaseFolder, Session
 folder = CaseFolder(sys.argv[1])
 session = Session(folder.load(), "me", folder.save)
 session.tag(0, "stent")
-assert not {"torch", "skimage", "networkx", "tqdm", "matplotlib"} & set(sys.modules)
+assert not {"torch", "onnxruntime", "skimage", "networkx", "tqdm", "matplotlib"} & set(sys.modules)
 os.fsync = lambda _: os._exit(9)
 session.tag(0, "graft")
 """

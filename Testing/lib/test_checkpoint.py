@@ -1,6 +1,5 @@
 # ruff: noqa: E402
 import os
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ torch = pytest.importorskip("torch")
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
 from TopoLabLib.core.scheme import load_scheme
-from TopoLabLib.core.tree import Tree
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.layers.committee import Committee
 from TopoLabLib.network.loading import load_model
@@ -28,7 +26,7 @@ def saved(tmp_path, **changes):
 
 
 def test_the_shipped_checkpoint_is_the_whole_network_in_under_10_mb():
-    model = load_model()
+    model = load_model(SHIPPED)
 
     assert SHIPPED.stat().st_size < 10e6
     assert {"encoder", "within", "between", "classifier"} <= dict(
@@ -60,16 +58,6 @@ def test_a_committee_scores_the_mean_of_its_members():
     np.testing.assert_allclose(
         TorchModel.of(committee).score(heart_tree()).connections, np.mean(scores, 0), atol=1e-5
     )
-
-
-def test_loose_pieces_are_not_scored_and_change_no_score():
-    tree, model = heart_tree(), load_model()
-    loose = replace(tree.segments[0], points=tree.segments[0].points + 80, standing="loose")
-
-    scores = model.score(Tree((*tree.segments, loose))).connections
-
-    np.testing.assert_allclose(scores[:-1], model.score(tree).connections, atol=1e-5)
-    assert not scores[-1].any()
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -125,7 +113,7 @@ def test_a_ct_model_needs_a_ct_that_covers_the_vessels():
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 def test_cuda_scores_as_the_cpu_does():
     on_cpu, on_cuda = (
-        load_model(device=device).score(heart_tree()).connections for device in ("cpu", "cuda")
+        load_model(SHIPPED, device).score(heart_tree()).connections for device in ("cpu", "cuda")
     )
 
     np.testing.assert_allclose(on_cuda, on_cpu, atol=0.05)

@@ -41,7 +41,6 @@ def label_at(folder, run):
 
 
 def test_the_demo_labels_its_synthetic_heart_with_the_shipped_network(tmp_path, capsys):
-    pytest.importorskip("torch")
     assert main(["demo", "-o", str(tmp_path)]) == 0
     assert "synthetic" in capsys.readouterr().out
     assert listing(tmp_path / "synthetic_heart") == RESULT_FILES
@@ -74,13 +73,12 @@ def test_an_unforeseen_failure_does_not_end_the_batch(topolab, monkeypatch):
 
 
 def test_a_damaged_checkpoint_gets_one_line_and_leaves_nothing(tmp_path, capsys):
-    pytest.importorskip("torch")
     masks = [str(write_mask(MASK, tmp_path / f"{name}.nrrd")) for name in "ab"]
-    (tmp_path / "model.pt").write_bytes(b"no checkpoint")
-    options = ["-o", str(tmp_path / "out"), "--model", str(tmp_path / "model.pt"), "--workers", "0"]
+    (tmp_path / "model.onnx").write_bytes(b"no checkpoint")
+    options = ["-o", str(tmp_path / "out"), "--model", str(tmp_path / "model.onnx"), "--workers", "0"]
     assert main(["label", *masks, *options]) == 1
     [line] = capsys.readouterr().err.splitlines()
-    assert "model.pt" in line and not (tmp_path / "out").exists()
+    assert "model.onnx" in line and not (tmp_path / "out").exists()
 
 
 def test_the_chosen_segment_is_remembered_and_veins_stay_out_of_the_export(topolab, tmp_path):

@@ -1,9 +1,6 @@
 """A floor under the shipped model, from masks of synthetic hearts whose true labels are known."""
 
 import numpy as np
-import pytest
-
-pytest.importorskip("torch")
 
 from TopoLabLib import label, load_scorer
 from training.branch import to_heart

@@ -198,10 +198,10 @@ def test_refusals_are_plain_and_leave_the_scene_as_it_was(panel, mask, tmp_path)
     assert "segments are empty" in panel.text
     panel.tick("Coronary arteries")
     panel.press("Advanced")
-    (tmp_path / "notes.pt").write_text("no checkpoint")
-    panel.type("Checkpoint", f'"{tmp_path / "notes.pt"}"')
+    (tmp_path / "notes.onnx").write_text("no checkpoint")
+    panel.type("Checkpoint", f'"{tmp_path / "notes.onnx"}"')
     panel.press("Apply")
-    assert "notes.pt: this is no TopoLab checkpoint" in panel.text
+    assert "notes.onnx: this is no TopoLab checkpoint" in panel.text
     assert panel.world.scene.GetNumberOfNodes() == nodes
 
 

@@ -166,7 +166,7 @@ def test_each_edit_of_the_tree_is_scored_by_the_worker_and_can_be_undone(show_dr
     assert not panel.menu_entry("Remove the bridge").isEnabled()
     panel.pick("Split the segment")
     assert len(curves(panel.world)) == segments + 1
-    assert panel.case.scoring.model["name"] == "topolab.pt" and "not the one that labelled" in panel.text
+    assert panel.case.scoring.model["name"] == "topolab.onnx" and "not the one that labelled" in panel.text
 
     select(panel, "om1")
     panel.pick("Exclude this branch")

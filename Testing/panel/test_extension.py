@@ -24,7 +24,7 @@ import TopoLab, TopoLabLib, TopoLabSlicerLib
 TopoLab.TopoLab(ModuleRegistration())
 for module in pkgutil.walk_packages(TopoLabSlicerLib.__path__, "TopoLabSlicerLib."):
     importlib.import_module(module.name)
-print(importlib.import_module("TopoLabLib.core.resources").resource("Models/topolab.pt"))
+print(importlib.import_module("TopoLabLib.core.resources").resource("Models/topolab.onnx"))
 """
 
 
@@ -38,7 +38,7 @@ def checkpoint_found_from(folder):
 
 def test_the_module_loads_from_a_checkout_with_only_what_slicer_bundles():
     assert list(MODULE.glob("*.py")) == [MODULE / "TopoLab.py"], "Slicer takes each file there for a module"
-    assert checkpoint_found_from(MODULE) == ROOT / "Resources/Models/topolab.pt"
+    assert checkpoint_found_from(MODULE) == ROOT / "Resources/Models/topolab.onnx"
 
 
 @pytest.mark.skipif(not shutil.which("cmake"), reason="CMake is not installed")

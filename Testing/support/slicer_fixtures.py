@@ -7,7 +7,7 @@ import pytest
 
 from support.mrml import World
 
-NOT_IN_SLICER = ("torch", "skimage", "networkx", "matplotlib", "tqdm", "nibabel")
+NOT_IN_SLICER = ("torch", "onnx", "onnxruntime", "skimage", "networkx", "matplotlib", "tqdm", "nibabel")
 WORKER_ONLY = ("TopoLabLib.centerline", "TopoLabLib.network", "TopoLabLib.cli")
 
 

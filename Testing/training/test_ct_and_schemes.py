@@ -32,7 +32,7 @@ def trained(data, encoder_input):
     )
     paths = ["--data", data, "--out", data / encoder_input, "--scheme", data / "scheme.json"]
     train.main([*map(str, paths), *settings.split()])
-    return data / encoder_input / "model.pt"
+    return data / encoder_input / "model.onnx"
 
 
 @pytest.fixture(scope="module")

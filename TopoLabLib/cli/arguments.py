@@ -60,12 +60,16 @@ def build_parser() -> argparse.ArgumentParser:
     cases.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     cases.add_argument("--image", type=Path, metavar="CTS", help="a folder of CTs")
     _add_segment(cases)
+
+    convert = command("convert", "convert", "make a .onnx file of a checkpoint, to label without PyTorch")
+    convert.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file")
+    convert.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: beside the checkpoint")
     return parser
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", type=Path, metavar="FILE", help="a checkpoint other than the shipped one")
-    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA where there is one)")
+    parser.add_argument("--model", type=Path, metavar="FILE", help="your own model: a .onnx or a .pt file")
+    parser.add_argument("--device", help="cpu; or cuda or cuda:N, which need PyTorch")
 
 
 def _add_segment(parser: argparse.ArgumentParser) -> None:

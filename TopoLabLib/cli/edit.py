@@ -55,7 +55,7 @@ def _reshape(session: Session, arguments: Namespace) -> None:
     case = session.case
     segment = case.segment_at(arguments.at)
     model = load_scorer(arguments.model, arguments.device)
-    if arguments.model is None and model.identity != case.scoring.model:
+    if arguments.model is None and model.identity["sha256"] != case.scoring.model.get("sha256"):
         name = case.scoring.model.get("name", "another checkpoint")
         raise InputError(f"this case was labelled with {name}; give that --model, or label it again first")
     image = read_image(case.source.image) if model.needs_image and case.source.image else None

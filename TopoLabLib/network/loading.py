@@ -1,11 +1,49 @@
-"""Loads the model that labels."""
+"""Loads the model that labels, with the runtime that its file needs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.model import Model
-from TopoLabLib.network.torch_model import load_checkpoint
+from TopoLabLib.network.model_file import SHIPPED_CHECKPOINT, SHIPPED_ONNX, read_model
 
 
 def load_model(path: Path | str | None = None, device: str | None = None) -> Model:
-    """The model in a file; by default the shipped one."""
-    return load_checkpoint(path, device)
+    """The model in a .onnx or a .pt file; by default the shipped one, whose .pt runs only on a named GPU."""
+    wants_gpu = device not in (None, "auto", "cpu")
+    file = Path(path or (SHIPPED_CHECKPOINT if wants_gpu else SHIPPED_ONNX))
+    if not file.exists():
+        raise InputError(f"{file}: No such file")
+    if file.suffix.lower() == ".onnx":
+        if wants_gpu:
+            raise InputError(f"{file}: a .onnx file runs on the CPU; for {device!r}, choose its .pt file")
+        return _load_onnx(file)
+    refusal = (
+        f"{file}: a .pt checkpoint needs PyTorch, which is not installed; "
+        "choose the .onnx file that training or `topolab convert` made of it"
+        if path
+        else f"the device {device!r} needs PyTorch, which is not installed; choose the CPU"
+    )
+    with needing_torch(refusal):
+        from TopoLabLib.network.torch_model import load_checkpoint
+    return load_checkpoint(file, device)
+
+
+@contextmanager
+def needing_torch(refusal: str) -> Iterator[None]:
+    """Turns the failed import of a package of the torch extra into a refusal."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in ("torch", "onnx"):
+            raise
+        raise InputError(refusal) from error
+
+
+def _load_onnx(file: Path) -> Model:
+    try:
+        from TopoLabLib.network.onnx_model import parse_onnx
+    except ImportError as error:  # as on a Windows without Microsoft's Visual C++ runtime
+        raise InputError(f"onnxruntime, which runs the network, could not be loaded: {error}") from error
+    return read_model(file, parse_onnx)

@@ -1,5 +1,6 @@
 """A model whose networks are torch modules, as training makes it, and its checkpoint."""
 
+import hashlib
 import io
 import zipfile
 from dataclasses import dataclass
@@ -17,7 +18,8 @@ from TopoLabLib.network.layers.plausibility import Plausibility
 from TopoLabLib.network.model import COMMITTEE, PLAUSIBILITY, Model, read_settings
 from TopoLabLib.network.model_file import SHIPPED_CHECKPOINT, read_model
 
-SIDE_NETWORKS = {PLAUSIBILITY: Plausibility}  # those that a model may have beside its committee
+# Those that a model may have beside its committee. Each gives a table, and has an `example()` of its inputs.
+SIDE_NETWORKS = {PLAUSIBILITY: Plausibility}
 
 
 @dataclass(eq=False)
@@ -63,19 +65,20 @@ def choose_device(name: str | None) -> torch.device:
 
 def load_checkpoint(path: Path | str | None = None, device: str | None = None) -> TorchModel:
     """The model in a .pt file; by default the shipped one."""
-    model = read_model(Path(path or SHIPPED_CHECKPOINT), _from_bytes)
+    model = read_model(Path(path or SHIPPED_CHECKPOINT), parse_checkpoint)
     model.committee.to(choose_device(device))
     return model
 
 
-def _from_bytes(content: bytes) -> TorchModel:
+def parse_checkpoint(content: bytes) -> TorchModel:
     # torch does not check the archive's checksums, and would load damaged weights.
     if zipfile.ZipFile(io.BytesIO(content)).testzip():
         raise ValueError("wrong checksum")
     checkpoint = torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)
     if checkpoint["format"] == 1:
         checkpoint = upgrade(checkpoint)
-    model = TorchModel(networks={}, **read_settings(checkpoint))
+    identity = {"sha256": hashlib.sha256(content).hexdigest()}
+    model = TorchModel(networks={}, identity=identity, **read_settings(checkpoint))
     for name, weights in checkpoint["weights"].items():
         module = Committee(model.config, model.scheme) if name == COMMITTEE else SIDE_NETWORKS[name]()
         module.load_state_dict(weights)

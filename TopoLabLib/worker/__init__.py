@@ -1,1 +1,1 @@
-"""A second process that holds torch and the network, so that Slicer loads neither and stays responsive."""
+"""A second process that thins masks and runs the network, so that Slicer stays responsive."""

@@ -15,7 +15,7 @@ from TopoLabLib.workflow.worklist import Entry, export_entry, image_problem, lab
 @dataclass(frozen=True)
 class ModelChoice:
     checkpoint: str = ""  # the shipped one
-    device: str = ""  # the best there is
+    device: str = ""  # the CPU, or for a .pt checkpoint the best there is
 
 
 @dataclass(frozen=True)

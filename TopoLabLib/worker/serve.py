@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from queue import SimpleQueue
@@ -24,7 +25,10 @@ def main() -> None:
 
     # On Windows, loading numpy or scipy hangs while another thread reads a pipe, so they come first.
     import TopoLabLib.centerline
-    import TopoLabLib.network.loading  # noqa: F401
+    import TopoLabLib.network.loading
+
+    with suppress(ImportError):  # the first job that needs it tells the user
+        import TopoLabLib.network.onnx_model  # noqa: F401
 
     lines: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, lines), daemon=True).start()

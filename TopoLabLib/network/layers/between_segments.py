@@ -7,8 +7,9 @@ from torch.nn import functional
 
 def normalised_adjacency(parents: torch.Tensor) -> torch.Tensor:
     """Undirected, with self loops, scaled by the square root of the degree on both sides."""
-    own = torch.eye(len(parents), device=parents.device)
-    adjacency = (own + own[parents] + own[parents].T).clamp(max=1)
+    segments = torch.arange(parents.shape[0], device=parents.device)
+    is_parent = parents[:, None] == segments
+    adjacency = (is_parent | is_parent.T | (segments[:, None] == segments)).float()
     scale = adjacency.sum(dim=1).rsqrt()
     return scale[:, None] * adjacency * scale
 

@@ -16,4 +16,4 @@ class SegmentQuery(nn.Module):
 
     def forward(self, points: torch.Tensor) -> torch.Tensor:
         """(segments, points, C) to (segments, C)."""
-        return self.blocks(torch.cat([self.query.expand(len(points), -1, -1), points], dim=1))[:, 0]
+        return self.blocks(torch.cat([self.query.expand(points.shape[0], -1, -1), points], dim=1))[:, 0]

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from TopoLabLib.core.errors import InputError
 from TopoLabSlicerLib import app
 
-REQUIREMENTS = {"torch": ">=2.6,<3", "scikit-image": ">=0.23", "networkx": ">=3.2", "nibabel": ">=5.2"}
+REQUIREMENTS = {"onnxruntime": ">=1.20", "scikit-image": ">=0.23", "networkx": ">=3.2", "nibabel": ">=5.2"}
 # The PyTorch extension cannot install unless it may choose their versions. Slicer imports none of them.
 PACKAGING_TOOLS = ("pip", "setuptools", "wheel")
 

@@ -73,7 +73,7 @@ class Corrections:
         def commit(scoring: Scoring) -> None:
             before = opened.case.scoring.model
             summary = changes_summary(opened.session.commit(proposal, scoring))
-            if scoring.model != before:
+            if scoring.model["sha256"] != before.get("sha256"):
                 summary += " " + _(
                     "The checkpoint under Advanced, {name}, is not the one that "
                     "labelled this case before. Undo brings the earlier labels back."

@@ -1,0 +1,54 @@
+"""A model that onnxruntime runs on the CPU. This is the one place that imports onnxruntime."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from TopoLabLib.network.model import Model, read_settings
+
+# onnxruntime sends telemetry unless this is set before it loads. Some Windows builds need the call too.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+CHECKSUM_DIGITS = 64
+_TYPES = {"tensor(float)": np.float32, "tensor(int64)": np.int64, "tensor(bool)": np.bool_}
+
+
+@dataclass(eq=False)
+class OnnxModel(Model):
+    session: onnxruntime.InferenceSession = field(kw_only=True)
+
+    def run(self, network: str, *inputs: np.ndarray) -> np.ndarray:
+        given = {f"{network}/input{index}": array for index, array in enumerate(inputs)}
+        # The other networks get inputs without rows, which the file takes as the sign to skip them.
+        feed = {
+            slot.name: given.get(slot.name, np.zeros((0, *slot.shape[1:]), _TYPES[slot.type]))
+            for slot in self.session.get_inputs()
+        }
+        return self.session.run([network], feed)[0]
+
+
+def with_checksum(content: bytes) -> bytes:
+    """The file, ending in the SHA-256 of all before. onnxruntime itself would load damaged weights."""
+    body = content[:-CHECKSUM_DIGITS]
+    return body + hashlib.sha256(body).hexdigest().encode()
+
+
+def parse_onnx(content: bytes) -> OnnxModel:
+    if with_checksum(content) != content:
+        raise ValueError("wrong checksum")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1  # the arrays are small, and a batch has a process on each core
+    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    notes = session.get_modelmeta().custom_metadata_map
+    return OnnxModel(
+        networks=[output.name for output in session.get_outputs()],
+        session=session,
+        identity={"sha256": notes["checkpoint_sha256"]},
+        **read_settings(json.loads(notes["settings"])),
+    )

@@ -1,174 +1,140 @@
-"""Accuracy, calibration and warnings, from masks, on hearts that each fold's model never saw.
+"""Accuracy, confidence and warnings on every kind of mask, by models that never saw the heart.
 
-    python -m benchmarks.accuracy DATA FOLDS [--plots DIR]
+    python -m benchmarks.accuracy MASKS FOLDS [--only KIND...] [--json FILE] [--plots DIR]
 
-FOLDS holds foldK/model.pt and foldK/split.json, as `training.evaluate` writes them.
+MASKS is what `benchmarks.make_masks` wrote. FOLDS holds foldK/model.pt and foldK/split.json, as
+`training.evaluate` writes them. Each model labels the hearts of its "test" list, and the first one also
+labels the hearts from other sources. FOLDS may instead be one checkpoint, which then labels every heart.
 """
 
 import argparse
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
-from scipy.spatial.transform import Rotation
-from tqdm import tqdm
 
-from TopoLabLib.centerline import extract_graph
-from TopoLabLib.core.graph import grow_tree
-from TopoLabLib.core.polyline import unit
-from TopoLabLib.core.scheme import Scheme, load_scheme
-from TopoLabLib.core.tree import Tree
+from benchmarks.masks import CLEAN, DISEASED, KINDS, OUTSIDE
+from benchmarks.masks.stored import load_specimen
+from benchmarks.processes import on_all_cores
+from benchmarks.trials import SOFTENINGS, Trial, figures, try_mask
 from TopoLabLib.io.atomic import write_files
-from TopoLabLib.io.volumes import read_mask
-from TopoLabLib.network.loading import load_model
-from TopoLabLib.volume import Grid, Mask, transform_points
-from training.augment.reading_rules import read_again
-from training.augment.shape import random_pose, vary_shape
-from training.augment.thinning_out import keep_largest
-from training.branch import to_heart, to_vessels
-from training.calibration import best_temperature, calibration_error
-from training.heart import Heart
-from training.metrics import Outcome, summarise
-from training.plots import confusion_plot, reliability_plot
-from training.predict import judge_scores
-from training.ranks import Ranks
-from training.rasterize import grid_around, rasterize
-from training.readers import read_data
-from training.samples import WARP_MM
-from training.synthetic.clearance import stop_short_of_touches
-from training.synthetic.generator import generate
-from training.synthetic.statistics import Statistics, measure
-from training.tables import class_table, markdown, summary_table
+from TopoLabLib.scoring import Scorer
+from TopoLabLib.workflow.pipeline import load_scorer
+from training.calibration import calibration_error
+from training.tables import class_table, markdown
 
-ARTERY, VEIN = "1", "2"
-DENSE = "dense masks"
+COLUMNS = {
+    "cases": "hearts",
+    "f1": "F1",
+    "wrong_vessels_per_case": "wrong vessels per heart",
+    "cases_sure_and_wrong": "sure and wrong",
+    "sure_segments": "sure segments",
+    "cases_with_pda_found": "PDA found",
+    "cases_with_ostia_within_5mm": "ostia right",
+}
+FOREIGN = {"vein_as_artery": "vein", "graft_as_artery": "graft"}
 
 
-@dataclass(frozen=True)
-class Trial:
-    fold: int
-    reference: Heart | None
-    tree: Tree
-    scores: np.ndarray  # at temperature 1
-    warned: bool
-
-    def judge(self, scheme: Scheme, temperature: float) -> Outcome:
-        assert self.reference is not None
-        return judge_scores(self.reference, self.tree, self.scores / temperature, scheme)
+@cache
+def _scorer(checkpoint: Path) -> Scorer:
+    return load_scorer(checkpoint, "cpu")
 
 
-def moved(heart: Heart, mask: Mask, linear: np.ndarray) -> tuple[Heart, Mask]:
-    matrix = np.eye(4)
-    matrix[:3, :3] = linear
-    segments = tuple(replace(s, points=transform_points(matrix, s.points)) for s in heart.tree.segments)
-    return replace(heart, tree=Tree(segments)), Mask(
-        Grid(mask.grid.size, matrix @ mask.grid.index_to_lps), mask.voxels
-    )
+def try_file(file: Path, checkpoint: Path) -> Trial:
+    return try_mask(file.stem, load_specimen(file), _scorer(checkpoint), soften=file.parent.name == CLEAN)
 
 
-def masks_from(
-    heart: Heart, statistics: Statistics, data: Path, rng: np.random.Generator
-) -> Iterator[tuple[str, Heart | None, Mask]]:
-    """Each kind of mask with its reference, or with None where only the warning is of interest."""
-    assert heart.mask is not None
-    mask = read_mask(heart.mask, [ARTERY])
-    yield DENSE, heart, mask
-    turn = Rotation.from_rotvec(20 * unit(rng.normal(size=3)), degrees=True).as_matrix()
-    yield "turned by 20°", *moved(heart, mask, turn)
-
-    roots = to_vessels(heart)
-    keep_largest(roots, int(rng.integers(8, 16)))
-    for root in roots:
-        read_again(root)
-    pruned = to_heart(roots)
-    yield "8 to 15 largest vessels", pruned, rasterize(pruned.tree, mask.grid)
-
-    for dominance in ("left", "co"):
-        roots = generate(statistics, rng, dominance)
-        stop_short_of_touches(roots)
-        synthetic = to_heart(roots)
-        tree = vary_shape(synthetic.tree, random_pose(rng, 15), WARP_MM, rng)
-        yield (
-            "synthetic, left or codominant",
-            replace(synthetic, tree=tree),
-            rasterize(tree, grid_around(tree, 0.4)),
-        )
-
-    if (sparse := data / "sparse" / heart.mask.name).exists():
-        yield "sparse masks", None, read_mask(sparse, ["all"])
-    yield "mirrored left to right", None, moved(heart, mask, np.diag([-1, 1, 1]))[1]
-    yield "mirrored head to foot", None, moved(heart, mask, np.diag([1, 1, -1]))[1]
-    yield "RAS taken for LPS", None, moved(heart, mask, np.diag([-1, -1, 1]))[1]
-    yield "the veins in place of the arteries", None, read_mask(heart.mask, [VEIN])
+def plan(masks: Path, folds: Path, kinds: Sequence[str]) -> list[tuple[Path, Path]]:
+    """Each mask that has a model to label it, with that model."""
+    files = [file for kind in kinds for file in sorted((masks / kind).glob("*.npz"))]
+    if folds.is_file():
+        return [(file, folds) for file in files]
+    jobs = []
+    for number, split in enumerate(sorted(folds.glob("fold*/split.json"))):
+        left_out = json.loads(split.read_bytes())["test"]
+        own = [
+            file for file in files if (number == 0 if file.parent.name == OUTSIDE else file.stem in left_out)
+        ]
+        jobs += [(file, split.with_name("model.pt")) for file in own]
+    return jobs
 
 
-def run_trials(data: Path, folds: Path, scheme: Scheme) -> dict[str, list[Trial]]:
-    hearts = {heart.name: heart for heart in read_data(data, scheme, Ranks(torch.device("cpu"))).hearts}
-    trials = defaultdict(list)
-    for fold, folder in enumerate(sorted(folds.glob("fold*"))):
-        model = replace(load_model(folder / "model.pt", "cpu"), temperature=1.0)
-        split = json.loads((folder / "split.json").read_text())
-        statistics = measure([to_vessels(hearts[name]) for name in split["train"]])
-        rng = np.random.default_rng([2026, fold])
-        for name in tqdm(split["test"], folder.name, disable=None):
-            for kind, reference, mask in masks_from(hearts[name], statistics, data, rng):
-                tree = grow_tree(extract_graph(mask))
-                scores = model.score(tree)
-                trials[kind].append(Trial(fold, reference, tree, scores.connections, bool(scores.warnings)))
-    return trials
+def report(trials: Mapping[str, list[Trial]]) -> str:
+    by_kind = {kind: figures(found) for kind, found in trials.items()}
+    rows = {kind: row for kind, row in by_kind.items() if row["segments"]}
+    if set(DISEASED) <= set(rows):
+        pooled = figures([trial for kind in DISEASED for trial in trials[kind]])
+        mean = float(np.mean([rows[kind]["f1"] for kind in DISEASED]))
+        rows[f"mean of the {len(DISEASED)} diseased kinds"] = pooled | {"f1": mean}
+    table = [[kind, *(row[key] for key in COLUMNS), row["cases_warned"]] for kind, row in rows.items()]
+    table += [
+        [kind, row["cases"], *[""] * (len(COLUMNS) - 1), row["cases_warned"]]
+        for kind, row in by_kind.items()
+        if not row["segments"]
+    ]
+    lines = [markdown([["mask", *COLUMNS.values(), "warned"], *table]), ""]
+    for kind, row in by_kind.items():
+        for key, what in FOREIGN.items():
+            if row[key] is not None:
+                lines.append(f"{kind}: {row[key]:.1f}% of the {what} centreline has an artery's class.")
+    forbidden = sum(trial.outcome.forbidden > 0 for found in trials.values() for trial in found)
+    lines.append(f"{forbidden} results have a forbidden connection.")
+    if labelled := [trial for trial in trials.get(CLEAN, ()) if trial.softened]:
+        errors = {f: calibration_error([trial.softened[f] for trial in labelled]) for f in SOFTENINGS}
+        best, fifth = min(errors, key=errors.__getitem__), by_kind[CLEAN]["errors_in_least_sure_fifth"]
+        lines += [
+            f"On clean masks, the least sure fifth of the segments holds {fifth:.0f}% of the errors.",
+            f"Confidence and accuracy differ by {errors[1.0]:.1f} points, "
+            f"and by {errors[best]:.1f} with the temperature multiplied by {best:g}.",
+        ]
+    return "\n".join(lines)
+
+
+def details(trials: Mapping[str, list[Trial]]) -> dict[str, Any]:
+    """Every figure of each kind, and of each heart in it."""
+    return {
+        kind: figures(found) | {"hearts": {trial.outcome.name: figures([trial]) for trial in found}}
+        for kind, found in trials.items()
+    }
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("folds", type=Path)
-    parser.add_argument("--plots", type=Path, help="a folder for confusion.png and reliability.png")
+    parser.add_argument("masks", type=Path, metavar="MASKS")
+    parser.add_argument("folds", type=Path, metavar="FOLDS")
+    parser.add_argument("--only", nargs="+", choices=KINDS, default=KINDS, metavar="KIND")
+    parser.add_argument("--jobs", type=int, help="processes; by default one for each core")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="for every figure of every heart")
+    parser.add_argument("--plots", type=Path, metavar="DIR", help="for confusion.png and reliability.png")
     arguments = parser.parse_args(argv)
-    scheme = load_scheme()
-    trials = run_trials(arguments.data, arguments.folds, scheme)
-
-    @cache
-    def dense_at(temperature: float) -> list[Outcome]:
-        return [trial.judge(scheme, temperature) for trial in trials[DENSE]]
-
-    @cache
-    def temperature_without(fold: int) -> float:
-        return best_temperature(
-            lambda t: [o for o, trial in zip(dense_at(t), trials[DENSE]) if trial.fold != fold]
-        )
-
-    outcomes = {
-        kind: [trial.judge(scheme, temperature_without(trial.fold)) for trial in found]
-        for kind, found in trials.items()
-        if found[0].reference
-    }
-    figures = {kind: summarise(found) for kind, found in outcomes.items()}
-    print(summary_table(figures, {"errors_in_least_sure_fifth": "errors in the least sure fifth"}))
-    for kind in figures:
-        print("\n" + class_table({kind: figures[kind]}, scheme))
-    warned = [
-        [kind, f"{sum(trial.warned for trial in found)} of {len(found)}"] for kind, found in trials.items()
-    ]
-    print("\n" + markdown([["", "warned"], *warned]))
-    overall = best_temperature(dense_at)
-    fifth = summarise(dense_at(overall))["errors_in_least_sure_fifth"]
-    print(f"\nTemperature {overall} fits all folds; with it, the least sure fifth holds {fifth:.0f}%")
-    print(f"Calibration error: {calibration_error(dense_at(1.0)):.1f} points at temperature 1,", end=" ")
-    print(f"{calibration_error(outcomes[DENSE]):.1f} with each fold's temperature fitted on the others")
+    jobs = plan(arguments.masks, arguments.folds, arguments.only)
+    if not jobs:
+        parser.error(f"no model in {arguments.folds} has a mask to label in {arguments.masks}")
+    found = defaultdict(list)
+    for (file, _), trial in zip(jobs, on_all_cores(try_file, jobs, arguments.jobs)):
+        found[file.parent.name].append(trial)
+    trials = {kind: found[kind] for kind in arguments.only if kind in found}
+    print(report(trials))
+    if arguments.json:
+        arguments.json.write_text(json.dumps(details(trials), indent=1))
+    if CLEAN not in trials:
+        return
+    scheme, clean = _scorer(jobs[0][1]).scheme, [trial.outcome for trial in trials[CLEAN]]
+    print("\n" + class_table({CLEAN: figures(trials[CLEAN])}, scheme))
     if arguments.plots:
-        curves = {"temperature 1": dense_at(1.0), "calibrated on the other folds": outcomes[DENSE]}
-        write_files(
-            arguments.plots,
-            {
-                "reliability.png": reliability_plot(dict(curves)),
-                "confusion.png": confusion_plot(outcomes[DENSE], scheme, "Dense masks, left-out hearts"),
-            },
-        )
+        from training.plots import confusion_plot, reliability_plot  # only these need matplotlib
+
+        diseased = [trial.outcome for kind in DISEASED for trial in trials.get(kind, ())]
+        curves = ({"diseased hearts": diseased} if diseased else {}) | {"clean masks": clean}
+        plots = {
+            "reliability.png": reliability_plot(dict(curves)),
+            "confusion.png": confusion_plot(clean, scheme, "Clean masks, left-out hearts"),
+        }
+        write_files(arguments.plots, plots)
 
 
 if __name__ == "__main__":

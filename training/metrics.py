@@ -14,6 +14,7 @@ from TopoLabLib.core.tree import Segment
 from training.heart import Heart
 
 STEP_MM, REACH_MM, SHORTEST_MM = 0.25, 2.0, 3.0
+SURE, SURE_AND_WRONG_MM, SHORTEST_PDA_MM = 0.9, 20.0, 10.0
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Verdict:
     said: str | None  # None where the result has no labelled centreline along most of it
     confidence: float
     starts_error: bool  # wrong, below a segment that is right: one wrong vessel
+    length_mm: float
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,20 @@ class Outcome:
     verdicts: list[Verdict]
     connections: int
     forbidden: int
+
+    @property
+    def sure_and_wrong(self) -> bool:
+        """Whether 20 mm or more have a wrong label at a confidence of 90% or more."""
+        wrong = [v for v in self.verdicts if v.said not in (None, v.true) and v.confidence >= SURE]
+        return sum(verdict.length_mm for verdict in wrong) >= SURE_AND_WRONG_MM
+
+    @property
+    def pda_found(self) -> bool | None:
+        """Whether some segment of the PDA has its class; None if the reference has under 10 mm of PDA."""
+        pda = [verdict for verdict in self.verdicts if verdict.true.endswith("PDA")]
+        if sum(verdict.length_mm for verdict in pda) < SHORTEST_PDA_MM:
+            return None
+        return any(verdict.said == verdict.true for verdict in pda)
 
 
 def judge(reference: Heart, result: Heart, confidences: Sequence[float], scheme: Scheme) -> Outcome:
@@ -53,9 +69,8 @@ def judge(reference: Heart, result: Heart, confidences: Sequence[float], scheme:
         covered = 2 * len(found) >= len(dots)
         said = Counter(result.labels[owner] for owner in found).most_common(1)[0][0] if covered else None
         sureness = [confidences[owner] for owner in found if result.labels[owner] == said] or [0.0]
-        verdicts.append(
-            Verdict(true, said, float(np.mean(sureness)), said != true and not wrong_above[index])
-        )
+        starts_error = said != true and not wrong_above[index]
+        verdicts.append(Verdict(true, said, float(np.mean(sureness)), starts_error, len(dots) * STEP_MM))
         wrong_above[index] = said != true
     labelled = np.array([label is not None for label in result.labels])
     connections = int(np.sum(labelled & labelled[result.tree.parents] & (result.tree.parents >= 0)))
@@ -85,6 +100,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
     }
     by_confidence = sorted((v for v in verdicts if v.said), key=lambda verdict: verdict.confidence)
     errors = [verdict.said != verdict.true for verdict in by_confidence]
+    pdas = [outcome.pda_found for outcome in outcomes if outcome.pda_found is not None]
     return {
         "cases": len(outcomes),
         "segments": len(verdicts),
@@ -96,6 +112,9 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "viola_cases": _percent(sum(outcome.forbidden > 0 for outcome in outcomes), len(outcomes)),
         "wrong_vessels_per_case": sum(verdict.starts_error for verdict in verdicts) / max(1, len(outcomes)),
         "errors_in_least_sure_fifth": _percent(sum(errors[: len(errors) // 5]), sum(errors)),
+        "cases_sure_and_wrong": _percent(sum(outcome.sure_and_wrong for outcome in outcomes), len(outcomes)),
+        "sure_segments": _percent(sum(verdict.confidence >= SURE for verdict in verdicts), len(verdicts)),
+        "cases_with_pda_found": _percent(sum(pdas), len(pdas)) if pdas else 100.0,
         "classes": classes,
     }
 

@@ -34,7 +34,7 @@ def test_figures_are_weighted_by_class_size():
     said = [("LAD", "LAD"), ("LAD", "LAD"), ("LAD", "D"), ("D", "D")]
 
     figures = summarise(
-        [Outcome("a", [Verdict(*pair, 1.0, False) for pair in said], 4, 1), Outcome("b", [], 6, 0)]
+        [Outcome("a", [Verdict(*pair, 1.0, False, 10.0) for pair in said], 4, 1), Outcome("b", [], 6, 0)]
     )
 
     assert (figures["recall"], figures["precision"]) == (75, 87.5)
@@ -101,7 +101,10 @@ def test_the_fitted_temperature_undoes_overconfidence():
         confidences = 1 / (1 + np.exp(-2 * odds / temperature))
         return [
             Outcome(
-                "a", [Verdict("D", "D" if r else "S", c, False) for r, c in zip(right, confidences)], 0, 0
+                "a",
+                [Verdict("D", "D" if r else "S", c, False, 10.0) for r, c in zip(right, confidences)],
+                0,
+                0,
             )
         ]
 

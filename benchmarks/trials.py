@@ -1,0 +1,94 @@
+"""Labels one mask as the product does, and holds the result against the truth."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from benchmarks.masks.specimen import Specimen
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Tree
+from TopoLabLib.scoring import Scorer
+from TopoLabLib.workflow.pipeline import label
+from training.heart import Heart
+from training.metrics import REACH_MM, Outcome, judge, summarise
+
+OSTIUM_MM = 5.0
+SOFTENINGS = (0.5, 0.67, 0.8, 1.0, 1.25, 1.5, 2.0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    outcome: Outcome
+    ostia_found: bool
+    warned: bool
+    veins: tuple[int, int]  # centreline points that have an artery's class, and all of them
+    grafts: tuple[int, int]
+    softened: dict[float, Outcome]  # with the scores divided by each of SOFTENINGS, if that was asked for
+
+
+def try_mask(name: str, specimen: Specimen, scorer: Scorer, soften: bool = False) -> Trial:
+    try:
+        return judge_case(name, specimen, label(specimen.mask, model=scorer), soften)
+    except InputError:  # a refusal names nothing, and is a warning
+        truth = Heart(specimen.tree, tuple(specimen.labels), name=name)
+        nothing = replace(truth, labels=(None,) * len(truth.labels))
+        outcome = judge(truth, nothing, [0.0] * len(truth.labels), scorer.scheme)
+        return Trial(outcome, False, True, (0, len(specimen.veins)), (0, len(specimen.grafts)), {})
+
+
+def judge_case(name: str, specimen: Specimen, case: Case, soften: bool = False) -> Trial:
+    truth = Heart(specimen.tree, tuple(specimen.labels), name=name)
+
+    def outcome_of(result: Case) -> Outcome:
+        said = Heart(result.tree, result.labels, result.labelling.variants)
+        return judge(truth, said, result.confidences, result.scheme)
+
+    found = _ostia(case.tree, case.labels, case.scheme)
+    wanted = _ostia(specimen.tree, specimen.labels, case.scheme)
+    return Trial(
+        outcome_of(case),
+        bool(np.all(KDTree(found).query(wanted)[0] <= OSTIUM_MM)),
+        bool(case.scoring.scores.warnings),
+        _taken_for_artery(specimen.veins, specimen, case),
+        _taken_for_artery(specimen.grafts, specimen, case),
+        {factor: outcome_of(_softened(case, factor)) for factor in SOFTENINGS if soften},
+    )
+
+
+def figures(trials: Sequence[Trial]) -> dict[str, Any]:
+    """Those of `summarise` and those of the whole tree, in percent. One that has no cases is None."""
+
+    def share(counts: list[tuple[int, int]]) -> float | None:
+        part, whole = np.sum(counts, axis=0)
+        return float(100 * part / whole) if whole else None
+
+    return summarise([trial.outcome for trial in trials]) | {
+        "cases_with_ostia_within_5mm": share([(trial.ostia_found, 1) for trial in trials]),
+        "cases_warned": share([(trial.warned, 1) for trial in trials]),
+        "vein_as_artery": share([trial.veins for trial in trials]),
+        "graft_as_artery": share([trial.grafts for trial in trials]),
+    }
+
+
+def _ostia(tree: Tree, labels: Sequence[str | None], scheme: Scheme) -> np.ndarray:
+    roots = [(s, name) for s, name in zip(tree.segments, labels) if s.parent is None and name]
+    return np.reshape([segment.points[0] for segment, name in roots if scheme[name].trunk], (-1, 3))
+
+
+def _taken_for_artery(points: np.ndarray, specimen: Specimen, case: Case) -> tuple[int, int]:
+    """Points right beside a true artery do not count, since that artery's label would be found for them."""
+    points = points[KDTree(specimen.points).query(points)[0] > REACH_MM]
+    locator = case.structure.locator
+    distances, nearest = KDTree(locator.points).query(points)
+    labelled = np.array([name is not None for name in case.labels])
+    return int(np.sum(labelled[locator.owners[nearest]] & (distances <= REACH_MM))), len(points)
+
+
+def _softened(case: Case, factor: float) -> Case:
+    scores = replace(case.scoring.scores, connections=case.scoring.scores.connections / factor)
+    return replace(case, scoring=replace(case.scoring, scores=scores))

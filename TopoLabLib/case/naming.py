@@ -11,7 +11,13 @@ from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
 
 REPORTABLE_MM = 15.0  # a shorter twig gets no ordinal
-UNNAMED = {"attached": "Unlabelled", "loose": "Unlabelled", "excluded": "Excluded"}
+UNNAMED = {
+    "attached": "Unlabelled",
+    "loose": "Unlabelled",
+    "excluded": "Excluded",
+    "vein": "Vein",
+    "graft": "Graft",
+}
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from TopoLabLib.core.graph import Link, VesselGraph
+from TopoLabLib.core.graph import Link, VesselGraph, reachable
 
 SNAP_MM = 1.5  # a click this near to an end or a fork means that end or fork
 
 
 def piece_of(graph: VesselGraph, node: int) -> set[int]:
-    neighbours = graph.neighbours()
-    found, waiting = {node}, [node]
-    while waiting:
-        onward = [n for n in neighbours[waiting.pop()] if n not in found]
-        found.update(onward)
-        waiting += onward
-    return found
+    return reachable(graph.neighbours(), node)
 
 
 def nearest_node(graph: VesselGraph, nodes: Sequence[int], point: ArrayLike | None) -> tuple[int, float]:

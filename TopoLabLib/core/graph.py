@@ -1,6 +1,7 @@
 """The undirected centreline graph of a mask, and the rooted tree that grows from it."""
 
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -28,6 +29,12 @@ class VesselGraph:
     uncovered_mm3: float = 0.0  # mask volume that has no centreline, the aorta aside
     aorta_mm3: float = 0.0  # mask volume removed as aortic root
     warnings: tuple[str, ...] = ()
+    # Whole pieces, without an ostium, that cuts part from the arteries. A graft's cut is its anastomosis.
+    veins: tuple[int, ...] = ()
+    grafts: tuple[int, ...] = ()
+    # For each point, the probability that it is an ostium, hangs from that neighbour, or is vein or graft,
+    # whichever the graph says of it. None means 1 throughout.
+    certainty: np.ndarray | None = None
 
     def neighbours(self) -> list[list[int]]:
         neighbours: list[list[int]] = [[] for _ in self.points]
@@ -37,19 +44,45 @@ class VesselGraph:
         return neighbours
 
 
+def reachable(neighbours: list[list[int]], node: int) -> set[int]:
+    found, waiting = {node}, [node]
+    while waiting:
+        onward = [n for n in neighbours[waiting.pop()] if n not in found]
+        found.update(onward)
+        waiting += onward
+    return found
+
+
+def _roots(graph: VesselGraph, neighbours: list[list[int]]) -> Iterator[tuple[int, Standing]]:
+    """The ostia, then the thickest end of each other piece. A graft starts at its highest free end."""
+    seen: set[int] = set()
+    for ostium in graph.ostia:
+        if ostium not in seen:
+            seen |= reachable(neighbours, ostium)
+            yield ostium, "attached"
+    ends = sorted((i for i, near in enumerate(neighbours) if len(near) == 1), key=lambda i: -graph.radii[i])
+    veins, grafts, at_cuts = set(graph.veins), set(graph.grafts), {n for cut in graph.cuts for n in cut}
+    for end in ends:
+        if end in seen:
+            continue
+        piece = reachable(neighbours, end)
+        seen |= piece
+        if 2 * len(piece & grafts) > len(piece):
+            own_ends = (node for node in ends if node in piece)
+            yield max(own_ends, key=lambda node: (node not in at_cuts, graph.points[node, 2])), "graft"
+        else:
+            yield end, "vein" if 2 * len(piece & veins) > len(piece) else "loose"
+
+
 def grow_tree(graph: VesselGraph) -> Tree:
-    """Walk out from each ostium, then from the thickest end of each piece that has none."""
+    """Walk out from each ostium, then from one end of each piece that has none."""
     neighbours = graph.neighbours()
     splits, excluded = set(graph.splits), set(graph.excluded)
     bridges = {*graph.bridges, *((b, a) for a, b in graph.bridges)}
-    ends = sorted((i for i, near in enumerate(neighbours) if len(near) == 1), key=lambda i: -graph.radii[i])
     segments: list[Segment] = []
     seen: set[int] = set()
-    for root in (*graph.ostia, *ends):
-        if root in seen:
-            continue
+    for root, at_root in _roots(graph, neighbours):
         seen.add(root)
-        at_root: Standing = "attached" if root in graph.ostia else "loose"
         starts: deque[tuple[int, int, int | None]] = deque((root, first, None) for first in neighbours[root])
         while starts:
             fork, first, parent = starts.popleft()

@@ -10,7 +10,7 @@ import numpy as np
 from TopoLabLib.core.polyline import arc_lengths
 
 # Only an attached segment, one that blood reaches from an ostium, gets a label.
-Standing = Literal["attached", "loose", "excluded"]
+Standing = Literal["attached", "loose", "excluded", "vein", "graft"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +27,15 @@ class Segment:
     @cached_property
     def length(self) -> float:
         return float(arc_lengths(self.points)[-1])
+
+    @property
+    def is_artery(self) -> bool:
+        """Whether it may have a class."""
+        return self.standing in ("attached", "loose")
+
+    @property
+    def is_exported(self) -> bool:
+        return self.is_artery or self.standing == "graft"
 
     @property
     def gap_length(self) -> float:

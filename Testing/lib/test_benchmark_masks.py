@@ -116,7 +116,7 @@ def test_a_model_labels_only_the_hearts_that_it_left_out(tmp_path):
 
 
 def test_scoring_needs_neither_simpleitk_nor_vtk(clean, tmp_path):
-    veins = replace(clean.mask, voxels=clean.mask.voxels[:3000] + (9, 0, 0))
+    veins = replace(clean.mask, voxels=clean.mask.voxels[:3000] + np.array([9, 0, 0]))
     save_specimen(make(VEINS, "phantom", clean, veins), tmp_path / VEINS / "phantom.npz")
     script = (
         "import sys; sys.modules.update(SimpleITK=None, vtkmodules=None, nibabel=None);"

@@ -108,7 +108,8 @@ def _rerouted(
 
     lost = heart.downstream(course[:1]) & ~heart.downstream(np.array([join]))
     first, last = len(heart.points), len(joined.points) - 1
-    ostia = np.flatnonzero((heart.before < 0) & ~lost).tolist() + [first] * (source is None)
+    ostia = [point for point in np.flatnonzero(heart.before < 0).tolist() if point != course[0]]
+    ostia += [first] * (source is None)
     joins = [(last, int(join))] + ([] if source is None else [(source, first)])
     kept = np.append(~lost, np.ones(len(points), bool))
     return joined.rebuilt(kept, joined.classes, ostia, joins).noting("origin", trunk, points[0])

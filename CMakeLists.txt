@@ -9,10 +9,14 @@ set(EXTENSION_SCREENSHOTURLS "")
 set(EXTENSION_CATEGORY "Cardiac")
 set(EXTENSION_CONTRIBUTORS "The TopoLab for 3D Slicer contributors")
 set(EXTENSION_DESCRIPTION "Names the coronary arteries in a segmentation and draws them as coloured centrelines, to be corrected with a click and exported. Research software, not a medical device.")
-set(EXTENSION_DEPENDS "PyTorch")
+set(EXTENSION_DEPENDS "NA")
 
 find_package(Slicer REQUIRED)
 include(${Slicer_USE_FILE})
+
+# Without these, Slicer's own licence and README would describe the package.
+set(EXTENSION_LICENSE_FILE ${CMAKE_CURRENT_SOURCE_DIR}/LICENSE)
+set(EXTENSION_README_FILE ${CMAKE_CURRENT_SOURCE_DIR}/README.md)
 
 add_subdirectory(TopoLabSlicer)
 
@@ -22,7 +26,7 @@ file(GLOB_RECURSE library_resources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGU
 slicerMacroBuildScriptedModule(
   NAME TopoLabLib
   SCRIPTS ${library_scripts}
-  RESOURCES ${library_resources}
+  RESOURCES ${library_resources} LICENSE
   )
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})

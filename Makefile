@@ -4,14 +4,19 @@ BIN := $(VENV)/bin
 # The version that the project is tested with; the package itself accepts a range.
 TORCH ?= torch==2.13.0
 
-# Slicer 5.12's Python, with the versions that it bundles without torch, and with the last
-# onnxruntime that is built for Intel macOS.
+# Slicer 5.12's Python with what it bundles, no torch, and the last onnxruntime that is built for Intel macOS.
 PYTHON312 ?= python3.12
 VENV312 := .venv312
-SLICER_BUNDLE := numpy==2.4.6 scipy==1.17.1 SimpleITK==2.5.5
+SLICER_ADDS := Resources/Slicer/requirements.txt
+SLICER_BUNDLES := Resources/Slicer/bundled.txt
 OLDEST_RUNTIME := onnxruntime==1.23.2
 
-.PHONY: demo test lint test-slicer-python dev system-libraries
+# pip does not take a wheel for an older Linux unless its tag is named too.
+windows := win_amd64
+macos := macosx_13_0_x86_64
+linux := manylinux_2_28_x86_64 manylinux_2_27_x86_64 manylinux2014_x86_64
+
+.PHONY: demo test lint test-slicer-python dev system-libraries wheels
 
 demo: $(VENV)/.installed
 	$(BIN)/topolab demo -o out
@@ -28,6 +33,13 @@ lint: dev
 test-slicer-python: $(VENV312)/.installed
 	$(VENV312)/bin/pytest -n 2 --dist loadfile Testing/lib
 
+# What a PC without internet needs. It fails if that would change one of Slicer's own packages.
+wheels: wheels-windows wheels-macos wheels-linux
+
+wheels-%:
+	$(PYTHON) -m pip download --quiet -r $(SLICER_ADDS) -c $(SLICER_BUNDLES) -d dist/$@ \
+		--python-version 3.12 --only-binary=:all: $(addprefix --platform=,$($*))
+
 dev: $(VENV)/.installed-dev
 
 system-libraries:
@@ -42,8 +54,8 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[train,dev]"
 	touch $@
 
-$(VENV312)/.installed: Makefile
+$(VENV312)/.installed: Makefile $(SLICER_ADDS) $(SLICER_BUNDLES)
 	$(PYTHON312) -m venv $(VENV312)
-	$(VENV312)/bin/pip install --quiet $(SLICER_BUNDLE) $(OLDEST_RUNTIME) pillow vtk scikit-image networkx tqdm \
-		hypothesis nibabel pytest pytest-xdist
+	$(VENV312)/bin/pip install --quiet -r $(SLICER_BUNDLES) -r $(SLICER_ADDS) $(OLDEST_RUNTIME) \
+		vtk tqdm hypothesis pytest pytest-xdist
 	touch $@

@@ -49,3 +49,4 @@ def test_the_project_configures_and_what_it_installs_loads(tmp_path):
     assert (tmp_path / "unittests.txt").read_text().strip() == str(MODULE / "TopoLab.py")
     checkpoint = checkpoint_found_from(tmp_path / "qt-scripted-modules")
     assert checkpoint.is_relative_to(tmp_path) and checkpoint.is_file()
+    assert (tmp_path / "qt-scripted-modules/LICENSE").read_text() == (ROOT / "LICENSE").read_text()

@@ -1,67 +1,74 @@
-"""The installer, against stand-ins for pip and the PyTorch extension that only note what they are asked."""
+"""The installer, against a stand-in for Slicer's call of pip."""
 
-import importlib.machinery
+import importlib.metadata
 import os
-import platform
+import subprocess
 import sys
 import tomllib
-import types
+import zipfile
 from pathlib import Path
 from subprocess import CalledProcessError
-from urllib.parse import unquote
 
 import pytest
-from PySide6 import QtWidgets
+from packaging.requirements import Requirement
 
-from support import strict_qt
 from support.phantoms import heart_mask
-from support.slicer_app import qt
 from TopoLabLib.core.errors import InputError
 from TopoLabSlicerLib.jobs import installer
 from TopoLabSlicerLib.scene.writing import add_mask
+from TopoLabSlicerLib.settings import Setting
+
+NAMES = [requirement.name for requirement in installer.requirements()]
 
 
 class FreshSlicer:
-    def __init__(self):
-        self.installed = {"numpy": "2.4.6", "pillow": "12.0.0", "pip": "26.1"}
-        self.pins, self.error, self.import_error = [], None, None
+    """It notes what pip is asked. Told to install from a folder, it runs the real pip, into `site`."""
+
+    def __init__(self, site):
+        self.installed = {"numpy": "2.4.6", "pillow": "12.2.0"}
+        self.site, self.pins, self.error = site, [], None
 
     def pip_install(self, requirements, constraints=None, requester=None):
         self.pins.append(constraints.read_text().split())
         if self.error:
             raise self.error
-        self.installed |= {requirement.partition(">")[0]: "99" for requirement in requirements}
-
-    def installTorch(self, askConfirmation=False, forceComputationBackend=None, torchVersionRequirement=None):
-        assert not askConfirmation and torchVersionRequirement
-        file = unquote(os.environ["PIP_CONSTRAINT"].split()[-1].removeprefix("file://"))
-        self.pins.append(Path(file).read_text().split())
-        self.installed["torch"] = "2.12.0+cpu"
-        if self.import_error:
-            raise self.import_error
+        if "--no-index" not in requirements:
+            self.installed |= {word.partition(">")[0]: "99" for word in requirements if word[0] != "-"}
+            return
+        pip = [sys.executable, "-m", "pip", "--isolated", "install", "--target", self.site]
+        environment = os.environ | {"PIP_CONFIG_FILE": os.devnull}
+        subprocess.run(
+            [*pip, *requirements, "-c", constraints], check=True, capture_output=True, env=environment
+        )
+        self.installed |= {p.name: p.version for p in importlib.metadata.distributions(path=[str(self.site)])}
 
 
 @pytest.fixture
-def fresh(dialogs, monkeypatch):
-    fresh, extension = FreshSlicer(), types.ModuleType("PyTorchUtils")
-    extension.__spec__ = importlib.machinery.ModuleSpec("PyTorchUtils", None)
-    extension.PyTorchUtilsLogic = lambda: fresh
-    monkeypatch.setitem(sys.modules, "PyTorchUtils", extension)
+def fresh(dialogs, monkeypatch, tmp_path):
+    fresh = FreshSlicer(tmp_path / "site")
     monkeypatch.setitem(sys.modules, "slicer.packaging", fresh)
-    monkeypatch.setattr(qt, "QApplication", strict_qt.StrictClass(QtWidgets.QApplication), raising=False)
     monkeypatch.setattr(installer, "installed_versions", lambda: dict(fresh.installed))
-    monkeypatch.setenv("PIP_CONSTRAINT", "the-hospitals.txt")
     return fresh
 
 
-@pytest.mark.parametrize("import_error", [None, OSError("a DLL would not load beside Qt")])
-def test_it_asks_once_and_holds_slicers_packages_at_their_versions(fresh, dialogs, import_error):
-    fresh.import_error = import_error
+def write_wheel(folder, name, needs=None):
+    stem = f"{name.replace('-', '_')}-99"
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: 99\n" + f"Requires-Dist: {needs}\n" * bool(
+        needs
+    )
+    folder.mkdir(exist_ok=True)
+    with zipfile.ZipFile(folder / f"{stem}-py3-none-any.whl", "w") as wheel:
+        wheel.writestr(f"{stem}.dist-info/METADATA", metadata)
+        wheel.writestr(f"{stem}.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+        wheel.writestr(f"{stem}.dist-info/RECORD", "")
+
+
+def test_it_asks_once_and_holds_slicers_packages_at_their_versions(fresh, dialogs):
     installer.ensure_packages()
     installer.ensure_packages()
-    assert len(dialogs.questions) == 1 and "torch, scikit-image, networkx" in dialogs.questions[0]
-    assert fresh.pins == [["numpy==2.4.6", "pillow==12.0.0"]] * 2
-    assert os.environ["PIP_CONSTRAINT"] == "the-hospitals.txt"
+    (question,) = dialogs.questions
+    assert "onnxruntime" in question and "torch" not in question
+    assert fresh.pins == [["numpy==2.4.6", "pillow==12.2.0"]]
 
 
 def test_a_refusal_and_a_failed_install_say_what_to_do_and_change_no_scene(
@@ -79,18 +86,31 @@ def test_a_refusal_and_a_failed_install_say_what_to_do_and_change_no_scene(
     assert world.scene.GetNumberOfNodes() == nodes and not panel.workspace.tasks.worker.running
 
 
-def test_where_torch_cannot_be_installed_the_cause_is_named_and_nothing_is_asked(fresh, dialogs, monkeypatch):
-    fresh.installed["torch"] = "2.1.0"
-    with pytest.raises(InputError, match=r"Slicer has 2\.1\.0.*PyTorch Utils"):
-        installer.ensure_packages()
-    monkeypatch.delitem(sys.modules, "PyTorchUtils")
-    with pytest.raises(InputError, match="Extensions Manager"):
-        installer.ensure_packages()
-    monkeypatch.setattr(platform, "system", lambda: "Darwin")
-    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
-    with pytest.raises(InputError, match="Intel build"):
+def test_a_pc_without_internet_installs_from_the_folder_chosen_in_the_panel(fresh, dialogs, panel, tmp_path):
+    wheels = tmp_path / "wheels from IT {2}"
+    panel.press("Advanced")
+    panel.type("Install from", f'"{wheels}"')
+    with pytest.raises(InputError, match=r"holds no \.whl files"):
         installer.ensure_packages()
     assert not dialogs.questions
+
+    for name in NAMES:
+        write_wheel(wheels, name)
+    installer.ensure_packages()
+
+    assert str(wheels) in dialogs.questions[0]
+    assert not installer.missing_packages(fresh.installed)
+
+
+def test_wheels_that_would_replace_slicers_numpy_are_refused(fresh, tmp_path):
+    write_wheel(tmp_path, "numpy")
+    for name in NAMES:
+        write_wheel(tmp_path, name, needs="numpy>=99")
+    Setting.WHEELS_FOLDER.save(str(tmp_path))
+
+    with pytest.raises(InputError, match="holds all the wheels for this system"):
+        installer.ensure_packages()
+    assert not fresh.site.exists()
 
 
 def test_the_self_test_of_a_build_installs_nothing(fresh, panel):
@@ -103,8 +123,12 @@ def test_the_self_test_of_a_build_installs_nothing(fresh, panel):
     assert not fresh.pins
 
 
-def test_the_requirements_are_those_of_the_library():
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    assert {name + versions for name, versions in installer.REQUIREMENTS.items()} <= set(
-        project["dependencies"]
-    )
+def test_slicer_ends_up_with_all_that_the_library_needs():
+    root = Path(__file__).parents[2]
+    needed = map(Requirement, tomllib.loads((root / "pyproject.toml").read_text())["project"]["dependencies"])
+    pins = (root / "Resources/Slicer/bundled.txt").read_text().splitlines()[1:]
+    bundled = dict(pin.split("==") for pin in pins) | {"vtk": "9.6"}
+
+    unmet = {wanted for wanted in needed if bundled.get(wanted.name, "0") not in wanted.specifier}
+
+    assert {wanted for wanted in unmet if wanted.name != "tqdm"} == set(installer.requirements())

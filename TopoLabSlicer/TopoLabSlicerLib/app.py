@@ -3,7 +3,7 @@
 The tests run these lines against a stand-in. docs/slicer-development.md lists the source they rely on.
 """
 
-import importlib.util
+import importlib
 import shutil
 from pathlib import Path
 from typing import Any
@@ -40,23 +40,11 @@ def confirm(question: str) -> bool:
     return bool(slicer.util.confirmOkCancelDisplay(question, "TopoLab"))
 
 
-def pip_install(requirements: list[str], constraints: Path) -> None:
+def pip_install(arguments: list[str], constraints: Path) -> None:
     """Raises CalledProcessError if pip fails."""
     importlib.import_module("slicer.packaging").pip_install(
-        requirements, constraints=constraints, requester="TopoLab"
+        arguments, constraints=constraints, requester="TopoLab"
     )
-
-
-def has_pytorch_extension() -> bool:
-    return importlib.util.find_spec("PyTorchUtils") is not None
-
-
-def install_torch(version: str) -> None:
-    """The extension picks the build that suits the graphics card. Raises CalledProcessError if pip fails."""
-    import PyTorchUtils
-
-    with slicer.util.WaitCursor():
-        PyTorchUtils.PyTorchUtilsLogic().installTorch(askConfirmation=False, torchVersionRequirement=version)
 
 
 def module_widget() -> Any:

@@ -11,6 +11,7 @@ class Setting(Enum):
     READER = "reader"
     CHECKPOINT = "checkpoint"
     DEVICE = "device"
+    WHEELS_FOLDER = "wheels"
     EXPORT_FOLDER = "export"
     MASKS_FOLDER = "Masks"
     IMAGES_FOLDER = "CT images"

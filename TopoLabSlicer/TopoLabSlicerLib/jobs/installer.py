@@ -1,24 +1,23 @@
-"""Installs what the worker needs. Every other package stays at its version, but for pip's own tools."""
+"""Installs what the worker needs, from the internet or from a folder. Every other package stays as it is."""
 
 import importlib.metadata
-import logging
-import os
-import platform
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from subprocess import CalledProcessError
 
-from packaging.specifiers import SpecifierSet
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from slicer.i18n import tr as _
 
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.resources import resource
 from TopoLabSlicerLib import app
+from TopoLabSlicerLib.settings import Setting
 
-REQUIREMENTS = {"onnxruntime": ">=1.20", "scikit-image": ">=0.23", "networkx": ">=3.2", "nibabel": ">=5.2"}
-# The PyTorch extension cannot install unless it may choose their versions. Slicer imports none of them.
-PACKAGING_TOOLS = ("pip", "setuptools", "wheel")
+
+def requirements() -> list[Requirement]:
+    lines = resource("Slicer/requirements.txt").read_text("utf-8").splitlines()
+    return [Requirement(line) for line in lines if not line.startswith("#")]
 
 
 def installed_versions() -> dict[str, str]:
@@ -27,12 +26,12 @@ def installed_versions() -> dict[str, str]:
     return {canonicalize_name(package.name): package.version for package in found if package.name}
 
 
-def missing_packages(installed: dict[str, str]) -> list[str]:
-    return [
-        name
-        for name, versions in REQUIREMENTS.items()
-        if name not in installed or not SpecifierSet(versions).contains(installed[name], prereleases=True)
-    ]
+def missing_packages(installed: dict[str, str]) -> dict[str, Requirement]:
+    return {
+        wanted.name: wanted
+        for wanted in requirements()
+        if wanted.name not in installed or not wanted.specifier.contains(installed[wanted.name], True)
+    }
 
 
 def ensure_packages() -> None:
@@ -41,67 +40,50 @@ def ensure_packages() -> None:
     missing = missing_packages(installed)
     if not missing:
         return
-    if "torch" in missing:
-        _check_torch_can_be_installed(installed)
-    names = ", ".join(missing)
-    if not app.confirm(
-        f"TopoLab needs these Python packages: {names}.\n\nDownload and install or upgrade them now? "
-        "This happens once and can take several minutes. No patient data is sent."
-    ):
-        raise InputError(f"Nothing was installed. TopoLab needs {names}; click Apply to be asked again.")
-    failure = (
-        f"Could not install {names}. Check the internet connection and try again. "
-        "View > Error Log has the details, and the user guide covers PCs without internet."
-    )
-    keep = {name: version for name, version in installed.items() if name not in (*missing, *PACKAGING_TOOLS)}
+    names, wheels = ", ".join(missing), Setting.WHEELS_FOLDER.read()
+    _ask(names, wheels)
+    source = ["--no-index", "--find-links", wheels] if wheels else []
+    keep = {name: version for name, version in installed.items() if name not in missing}
     try:
-        _install(missing, keep)
+        _pip_install([*map(str, missing.values()), "--only-binary=:all:", *source], keep)
     except (CalledProcessError, OSError) as error:
-        raise InputError(failure) from error
+        raise InputError(_failure(names, wheels)) from error
     if missing_packages(installed_versions()):
-        raise InputError(failure)
+        raise InputError(_failure(names, wheels))
 
 
-def _check_torch_can_be_installed(installed: dict[str, str]) -> None:
-    if (platform.system(), platform.machine()) == ("Darwin", "x86_64"):
-        raise InputError(
-            "PyTorch is no longer made for this Intel build of Slicer for macOS. Label the masks "
-            "with the topolab command or on another PC, then correct them here under Folder of cases."
+def _ask(names: str, wheels: str) -> None:
+    if not wheels:
+        question = _(
+            "TopoLab needs these Python packages: {names}.\n\n"
+            "Download and install them now? That is about 50 MB, once. No patient data is sent."
         )
-    if not app.has_pytorch_extension():
+    elif any(Path(wheels).glob("*.whl")):
+        question = _("TopoLab needs these Python packages: {names}.\n\nInstall them now from {folder}?")
+    else:
         raise InputError(
-            "TopoLab needs the PyTorch extension. Install it under View > Extensions Manager, "
-            "restart Slicer, and try again."
+            _(
+                "{folder} holds no .whl files. Choose another folder under Advanced > Install from, "
+                "or empty that field to install from the internet."
+            ).format(folder=wheels)
         )
-    if "torch" in installed:
-        raise InputError(
-            f"TopoLab needs PyTorch {REQUIREMENTS['torch']}, and Slicer has {installed['torch']}, which "
-            "other extensions may rely on. Uninstall it in the PyTorch Utils module, restart, and try again."
-        )
+    if not app.confirm(question.format(names=names, folder=wheels)):
+        refusal = _("Nothing was installed. TopoLab needs {names}; click Apply to be asked again.")
+        raise InputError(refusal.format(names=names))
 
 
-def _install(missing: list[str], keep: dict[str, str]) -> None:
-    with _pinned(keep) as constraints:
-        if "torch" in missing:
-            try:
-                app.install_torch(REQUIREMENTS["torch"])
-            except (ImportError, OSError):
-                # The extension ends by importing torch into Slicer, which may fail where the worker will not.
-                logging.exception("PyTorch could not be loaded into Slicer")
-        if others := [name + REQUIREMENTS[name] for name in missing if name != "torch"]:
-            app.pip_install(others, constraints)
+def _failure(names: str, wheels: str) -> str:
+    advice = (
+        _("Check that {folder} holds all the wheels for this system, as the user guide describes.")
+        if wheels
+        else _("Check the internet connection, or choose a folder of wheels under Advanced > Install from.")
+    )
+    message = _("Could not install {names}. {advice} View > Error Log has the details.")
+    return message.format(names=names, advice=advice.format(folder=wheels))
 
 
-@contextmanager
-def _pinned(versions: dict[str, str]) -> Iterator[Path]:
-    """A constraints file that also binds the pip which the PyTorch extension starts."""
-    before = os.environ.get("PIP_CONSTRAINT", "")
+def _pip_install(arguments: list[str], keep: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         constraints = Path(folder) / "constraints.txt"
-        constraints.write_text("".join(f"{name}=={version}\n" for name, version in versions.items()))
-        # pip splits this variable at spaces, which a URI does not have.
-        os.environ["PIP_CONSTRAINT"] = f"{before} {constraints.as_uri()}".strip()
-        try:
-            yield constraints
-        finally:
-            os.environ["PIP_CONSTRAINT"] = before
+        constraints.write_text("".join(f"{name}=={version}\n" for name, version in keep.items()), "utf-8")
+        app.pip_install(arguments, constraints)

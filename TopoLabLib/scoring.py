@@ -5,6 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
+from TopoLabLib.core.rounding import rounded
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
 from TopoLabLib.volume import Image
@@ -48,6 +49,4 @@ class Scoring:
 
     @classmethod
     def of(cls, tree: Tree, scorer: Scorer, image: Image | None = None) -> "Scoring":
-        scores = scorer.score(tree, image)
-        rounded = Scores(scores.connections.astype(float).round(3), scores.warnings)
-        return cls(rounded, scorer.scheme, dict(scorer.identity))
+        return cls(rounded(scorer.score(tree, image)), scorer.scheme, dict(scorer.identity))

@@ -1,6 +1,8 @@
 """Voxels in patient space: a mask, held sparsely, and a CT image."""
 
+import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,6 +48,15 @@ class Mask:
 
     grid: Grid
     voxels: np.ndarray  # (n, 3) integer i, j, k
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.grid.to_lps(self.voxels)
+
+    @cached_property
+    def digest(self) -> str:
+        indices = np.sort(np.ravel_multi_index(tuple(self.voxels.T), self.grid.size))
+        return hashlib.sha256(indices.astype("<i8").tobytes()).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,6 +11,8 @@ import pytest
 
 from support.drawn_heart import drawn_case
 from TopoLabLib import CaseFolder, InputError, Session, read_case
+from TopoLabLib.io.atomic import LOCK_NAME
+from TopoLabLib.io.owned import LIST_NAME
 from TopoLabLib.workflow.case_folder import ConflictError
 
 
@@ -37,7 +39,6 @@ def test_a_change_by_someone_else_is_not_overwritten(tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot lock a folder")
 def test_of_two_saves_at_the_same_moment_one_is_refused(tmp_path, monkeypatch):
     CaseFolder(tmp_path).save(drawn_case(), views=False)
     folders = [CaseFolder(tmp_path), CaseFolder(tmp_path)]
@@ -89,7 +90,13 @@ session.tag(0, "graft")
     assert subprocess.run([sys.executable, "-c", script, tmp_path], check=False).returncode == 9
     folder = CaseFolder(tmp_path)
     assert folder.load().tags(0) == ["stent"]
-    for leftover in tmp_path.glob(".*"):
+    for leftover in tmp_path.glob(".*-partial"):
         os.utime(leftover, (0, 0))
     folder.save(folder.load())
-    assert sorted(contents(tmp_path)) == ["centerlines.mrk.json", "preview.png", "tree.json"]
+    assert sorted(contents(tmp_path)) == [
+        LIST_NAME,
+        LOCK_NAME,
+        "centerlines.mrk.json",
+        "preview.png",
+        "tree.json",
+    ]

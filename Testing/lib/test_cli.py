@@ -32,7 +32,7 @@ def topolab(tmp_path, monkeypatch, capsys):
 
 
 def listing(folder):
-    return sorted(path.name for path in folder.iterdir())
+    return sorted(path.name for path in folder.glob("[!.]*"))
 
 
 def label_at(folder, run):

@@ -182,7 +182,7 @@ def test_exports_never_disagree_with_the_tree_beside_them(folder):
 
 def test_the_export_never_overwrites_the_mask(case, mask, tmp_path):
     path = write_mask(mask, tmp_path / "labels.nii.gz")
-    with pytest.raises(InputError, match="overwrite"):
+    with pytest.raises(InputError, match="not overwritten"):
         export(replace(case, source=Source(str(path))), tmp_path, path)
 
 

@@ -31,7 +31,7 @@ def test_the_file_says_who_or_what_set_each_label(case):
     def fields(run, *keys):
         return [data["segments"][segment_of(case, run)][key] for key in keys]
 
-    assert (data["format"], data["space"], data["warnings"], data["dominance"]) == (1, "LPS", [], "co")
+    assert (data["format"], data["space"], data["warnings"], data["dominance"]) == (2, "LPS", [], "co")
     assert (data["model"]["name"], data["review"]["status"]) == ("dictated.pt", "done")
     assert fields("lm", "id", "parent", "label", "source", "reader") == [0, None, "LM", "model", None]
     assert fields("lcx2", "source", "reader", "confirmed", "confidence") == ["user", "Zoë", False, 1]
@@ -65,7 +65,7 @@ def test_a_label_that_another_program_changed_is_kept_and_changes_no_other(case)
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda data: data.update(format=2), "format 2 is newer"),
+        (lambda data: data.update(format=3), "format 3 is newer"),
         (lambda data: data.update(space="RAS"), "LPS"),
         (lambda data: data.pop("graph"), "no graph"),
         (lambda data: data["segments"].pop(), "do not match"),

@@ -9,9 +9,10 @@ import SimpleITK as sitk
 from support.drawn_heart import DictatedScorer, draw_mask
 from support.phantoms import to_image, write_mask
 from TopoLabLib import Case, InputError, Worklist, read_case
-from TopoLabLib.workflow.case_names import place_masks
+from TopoLabLib.workflow.matching import Matching
 from TopoLabLib.workflow.pairing import find_pairs, pair_with_images
-from TopoLabLib.workflow.worklist import export_entry, image_problem, label_entry
+from TopoLabLib.workflow.results import Results
+from TopoLabLib.workflow.worklist import export_entry, label_entry, link_image
 
 
 def lay_out(root, *paths):
@@ -73,7 +74,8 @@ def test_a_doubtful_pairing_is_reported_and_not_guessed(tmp_path):
 )
 def test_each_mask_gets_a_name_of_its_own(tmp_path, expected):
     masks = [tmp_path / "in/study/site" / name for name in expected]
-    assert [placed.name for placed in place_masks(masks * 2, tmp_path / "out")] == list(expected.values())
+    placements = Matching(masks * 2, Results(tmp_path / "out")).placements.values()
+    assert [placed.name for placed in placements] == list(expected.values())
 
 
 @pytest.fixture
@@ -108,7 +110,7 @@ def test_work_is_found_again_after_a_restart(study):
         label_entry(entry, DictatedScorer())
     with pytest.raises(InputError, match="p3"):
         label_entry(broken, DictatedScorer())
-    worklist.skip(broken, "=unreadable")
+    worklist.set_aside(broken, "skipped", "=unreadable")
     session = worklist.open(first)
     session.tag(0, "stent")
     session.set_status("done")
@@ -138,8 +140,8 @@ def test_work_is_found_again_after_a_restart(study):
 def test_a_ct_that_is_missing_or_does_not_cover_its_mask_is_reported(study):
     first, second, _, last = open_worklist(study).entries
     case = label_entry(second, DictatedScorer())
-    assert image_problem(first, case) == ""
-    assert "does not cover" in image_problem(second, case) and "no CT" in image_problem(last, case)
+    assert link_image(first, case) == ""
+    assert "does not cover" in link_image(second, case) and "no CT" in link_image(last, case)
 
 
 def test_time_spent_adds_up_without_the_breaks(study, monkeypatch):
@@ -166,7 +168,7 @@ def test_leaving_a_case_brings_its_markups_up_to_date(study):
 def test_a_copy_of_the_study_keeps_its_results(study, tmp_path_factory):
     worklist = open_worklist(study)
     label_entry(worklist.entries[0], DictatedScorer())
-    worklist.skip(worklist.entries[0], "motion")
+    worklist.set_aside(worklist.entries[0], "skipped", "motion")
     copy = open_worklist(shutil.copytree(study, tmp_path_factory.mktemp("copy") / "study"))
     assert [entry.name for entry in copy.with_status("skipped")] == ["p1"]
 

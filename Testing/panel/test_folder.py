@@ -185,7 +185,7 @@ def test_an_export_replaces_its_own_case_after_asking_and_never_another(show_dra
     panel.press("Export files")
     ours = tmp_path / "out" / "heart-2"
     assert {"tree.json", "labels.nii.gz", "vessels.csv"} <= {file.name for file in ours.iterdir()}
-    assert list(other.path.iterdir()) == [other.file] and not dialogs.questions
+    assert list(other.path.glob("[!.]*")) == [other.file] and not dialogs.questions
 
     panel.click_row("AM")
     panel.press("Other")

@@ -9,7 +9,6 @@ from support.phantoms import heart_mask, to_array
 from support.scene_nodes import load_segmentation, load_volume, put_under, segment_voxels, tilt, transformed
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Grid, Image, Mask
-from TopoLabLib.workflow.pipeline import mask_digest
 from TopoLabSlicerLib.scene.reading import image_from_node, mask_from_node
 from TopoLabSlicerLib.scene.segments import ct_nodes, mask_nodes, plain_arteries, segment_names
 from TopoLabSlicerLib.scene.writing import add_ct, add_mask, set_reference_grid
@@ -54,7 +53,7 @@ def test_overlapping_segments_in_two_layers_are_joined(world, mask):
     other = add_mask(world.scene, "second", Mask(mask.grid, mask.voxels[half:])).GetSegmentation()
     node.GetSegmentation().CopySegmentFromSegmentation(other, other.GetNthSegmentID(0))
     assert node.GetSegmentation().GetNumberOfLayers() == 2
-    assert mask_digest(mask_from_node(node, list(segment_names(node)))) == mask_digest(mask)
+    assert mask_from_node(node, list(segment_names(node))).digest == mask.digest
 
 
 def test_a_label_map_gives_the_ticked_value(world, mask, tmp_path):

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from support.drawn_heart import draw_mask, drawn_case
 from support.phantoms import write_mask
-from TopoLabLib.case.case import Source
 from TopoLabLib.workflow.case_folder import CaseFolder
-from TopoLabLib.workflow.pipeline import mask_digest
+from TopoLabLib.workflow.recognition import mask_to_label
 
 
 def open_folder(panel, root, values=""):
@@ -24,6 +23,6 @@ def write_labelled(root, count, case=None):
     mask, case = draw_mask(spacing=1.0), case or drawn_case()
     for number in range(count):
         path = write_mask(mask, root / "masks" / f"p{number}.nii.gz")
-        source = Source(str(path), (), mask_digest(mask))
-        CaseFolder(root / "results" / f"p{number}").save(replace(case, source=source), views=False)
-        (root / "results" / f"p{number}" / "preview.png").touch()
+        folder, (stored, source) = CaseFolder(root / "results" / f"p{number}"), mask_to_label(path, (), None)
+        folder.save(replace(case, source=source, mask=stored), views=False)
+        folder.link(source)

@@ -1,6 +1,9 @@
 """One heart: its tree, the scores, the corrections, and all that follows from them. It never changes."""
 
+import hashlib
+import json
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,15 +16,16 @@ from TopoLabLib.case.labelling import Labelling, label_tree, place_pins
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels
 from TopoLabLib.case.pin_kinds import Confirm, Label, Pin, PlacedPins
+from TopoLabLib.case.review import Review
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import Link, VesselGraph
+from TopoLabLib.core.same_heart import same_voxels
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
 from TopoLabLib.scoring import Scorer, Scoring
-from TopoLabLib.volume import Image
+from TopoLabLib.volume import Image, Mask
 
-STATUSES = ("new", "in progress", "done", "skipped")
 UNLABELLED_COLOR = "#ffffff"
 EXCLUDED_COLOR = "#2b2b2b"
 MAX_CLICK_MM = 10.0
@@ -29,21 +33,15 @@ MAX_CLICK_MM = 10.0
 
 @dataclass(frozen=True)
 class Source:
-    """Where a case came from. Paths are absolute, or empty if unknown."""
+    """Where a case came from. The paths, absolute or empty, are known to the folder of results alone."""
 
     mask: str = ""
     segments: tuple[str, ...] = ()  # as given to --segment
-    digest: str = ""  # of the mask's voxels, by which a moved file is known again
+    digest: str = ""  # of the artery voxels in that file, when it was last labelled
     image: str = ""
     patient: str = ""
-
-
-@dataclass(frozen=True)
-class Review:
-    status: str = "new"
-    reader: str = ""
-    note: str = ""
-    seconds: float = 0.0
+    file: str = ""  # the fingerprint of that file, then
+    origin: str = ""  # the first digest, which stays with the case whatever happens to its mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +51,8 @@ class Case:
     pins: tuple[Pin, ...] = ()
     source: Source = field(default_factory=Source)
     review: Review = field(default_factory=Review)
+    mask: Mask | None = None  # the arteries that the tree was made from; format 1 did not keep them
+    draft: Mask | None = None  # the mask as a reader has edited it since, until it is labelled again
 
     @property
     def graph(self) -> VesselGraph:
@@ -69,6 +69,33 @@ class Case:
     @property
     def edits(self) -> tuple[Edit, ...]:
         return (*self.structure.edits, *self.pins)
+
+    @property
+    def corrections(self) -> list[Edit]:
+        """The edits in the order in which they were made."""
+        return sorted(self.edits, key=lambda edit: edit.time)
+
+    @property
+    def latest_mask(self) -> Mask | None:
+        return self.draft or self.mask
+
+    @property
+    def mask_is_edited(self) -> bool:
+        """Whether the case holds changes to the mask that its source lacks."""
+        return self.latest_mask is not None and self.latest_mask.digest != self.source.digest
+
+    @cached_property
+    def state(self) -> str:
+        """A digest of all that a reader signs off: the mask, the tree, the labels, names and marks."""
+        digest = hashlib.sha256()
+        for segment in self.tree.segments:
+            digest.update(repr((segment.parent, segment.standing)).encode())
+            digest.update(np.rint(segment.points * 1000).astype("<i8").tobytes())
+        masks = self.mask.digest if self.mask else self.source.digest, self.draft and self.draft.digest
+        names = sorted((segment, pin.name) for segment, pin in self.placed.labels.items() if pin.name)
+        marks = sorted(mark for pin, s in self.placed.segments.items() if (mark := pin.mark(s)))
+        digest.update(json.dumps([masks, self.labels, names, marks]).encode())
+        return digest.hexdigest()[:32]
 
     @cached_property
     def placed(self) -> PlacedPins:
@@ -169,10 +196,32 @@ class Case:
         return case
 
     def with_review(self, review: Review) -> "Case":
-        """The same labels, not decoded again."""
-        case = replace(self, review=review)
-        vars(case).update(vars(self), review=review)
+        """The same labels, not decoded again. If the review says done, it signs off this state."""
+        return self._with_same_labels(review=review.declared_for(self.state))
+
+    def with_source(self, source: Source) -> "Case":
+        same_state = self.mask is not None or source.digest == self.source.digest
+        return self._with_same_labels(source=source) if same_state else replace(self, source=source)
+
+    def _with_same_labels(self, **changes: object) -> "Case":
+        case = copy(self)
+        vars(case).update(changes)
         return case
+
+    def signed_like(self, other: "Case") -> "Case":
+        """With the review of a case that differs only in how it is stored or where it lies in space."""
+        sign_offs = (
+            replace(s, state=self.state) if s.state == other.state else s for s in other.review.sign_offs
+        )
+        return self.with_review(replace(other.review, sign_offs=tuple(sign_offs)))
+
+    def with_draft(self, mask: Mask) -> "Case":
+        """This case, knowing that its arteries are now these. The same object if it knew."""
+        if self.latest_mask is not None and same_voxels(mask, self.latest_mask):
+            return self
+        if self.mask is None and mask.digest == self.source.digest:
+            return replace(self, mask=mask, draft=None)
+        return replace(self, draft=None if self.mask and same_voxels(mask, self.mask) else mask)
 
     def with_pin(self, segment: int, pin: Pin) -> "Case":
         """This case with a pin on a segment, and without the earlier pins that it replaces."""
@@ -187,27 +236,43 @@ def build_case(
     image: Image | None = None,
     source: Source | None = None,
     previous: Case | None = None,
+    mask: Mask | None = None,
 ) -> Case:
-    """Label a graph. The corrections and the review of `previous`, an earlier result, carry over."""
+    """Label a mask's graph. The corrections and review of `previous`, an earlier result, carry over."""
     structure = Structure.of(graph, previous.structure.edits if previous else ())
+    if previous is None:
+        return Case(structure, _scored(structure, scorer, image), source=source or Source(), mask=mask)
+    previous = previous.with_review(previous.review)
+    updated = replace(previous, source=source or previous.source, mask=mask, draft=None)
+    if previous.review.status == "done" and _is_unchanged(previous, mask, structure.tree):
+        return _rescored_as_signed(updated, previous, scorer, image)
+    case = replace(updated, structure=structure, scoring=_scored(structure, scorer, image))
+    return case.with_review(previous.review.following(case.state))
+
+
+def _scored(structure: Structure, scorer: Scorer, image: Image | None) -> Scoring:
     if not structure.tree.attached:
         raise InputError("no artery with an ostium was found")
-    case = Case(structure, Scoring.of(structure.tree, scorer, image), source=source or Source())
-    if previous is None:
-        return case
-    case = replace(case, pins=previous.pins, source=source or previous.source, review=previous.review)
-    if previous.review.status != "done":
-        return case
-    # A reader has accepted every label, so the network may not change one under the status "done".
-    accepted = {segment: label for segment, label in enumerate(previous.labels) if label}
-    if _same_tree(case.tree, previous.tree) and set(accepted.values()) <= set(case.scheme.names):
-        return case.holding(accepted, Confirm, previous.review.reader)
-    return replace(case, review=replace(case.review, status="in progress"))
+    return Scoring.of(structure.tree, scorer, image)
 
 
-def _same_tree(first: Tree, second: Tree) -> bool:
-    return len(first) == len(second) and all(
+def _rescored_as_signed(updated: Case, signed: Case, scorer: Scorer, image: Image | None) -> Case:
+    """A reader has accepted this tree and every label, so a newer model may change neither."""
+    case = replace(updated, scoring=_scored(updated.structure, scorer, image))
+    accepted = {segment: label for segment, label in enumerate(signed.labels) if label}
+    if not set(accepted.values()) <= set(case.scheme.names):
+        return case.with_review(case.review.following(case.state))
+    case = case.holding(accepted, Confirm, signed.review.reader)
+    return (case if case.labels == signed.labels else updated).signed_like(signed)
+
+
+def _is_unchanged(previous: Case, mask: Mask | None, tree: Tree) -> bool:
+    if mask is not None and previous.mask is not None:
+        return same_voxels(mask, previous.mask)
+    if mask is not None and previous.source.digest:
+        return mask.digest == previous.source.digest
+    return len(tree) == len(previous.tree) and all(
         (a.parent, a.standing, a.points.shape) == (b.parent, b.standing, b.points.shape)
         and np.allclose(a.points, b.points, atol=0.01)
-        for a, b in zip(first.segments, second.segments)
+        for a, b in zip(tree.segments, previous.tree.segments)
     )

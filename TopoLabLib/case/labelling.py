@@ -9,7 +9,7 @@ import numpy as np
 from TopoLabLib.case.dominance import ABSENT, PRESENT
 from TopoLabLib.case.edits import OFF_VESSEL, Unplaced
 from TopoLabLib.case.naming import longest_path
-from TopoLabLib.case.pin_kinds import Pin, PlacedPins
+from TopoLabLib.case.pin_kinds import Confirm, Pin, PlacedPins
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.tree import Tree
@@ -42,14 +42,31 @@ def place_pins(structure: Structure, scoring: Scoring, pins: Sequence[Pin]) -> P
 
 
 def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
+    """A confirmation steers the decoding only once the label would otherwise be another.
+
+    They are looked at from the earliest, so a new one, which agrees with all before it, changes no label.
+    """
+    wanted = {segment: scoring.scheme.index(pin.value) for segment, pin in reversed(pins.labels.items())}
+    agreeing = [segment for segment in wanted if isinstance(pins.labels[segment], Confirm)]
+    while True:
+        labelling = _label_around(tree, scoring, wanted, agreeing, pins.dominance)
+        broken = [s for s in agreeing if labelling.labels[s] != pins.labels[s].value]
+        if not broken:
+            return labelling
+        agreeing.remove(broken[0])
+
+
+def _label_around(
+    tree: Tree, scoring: Scoring, wanted: dict[int, int], agreeing: list[int], dominance: str | None
+) -> Labelling:
     scheme = scoring.scheme
     members, decoder, unpinned = _decode_unpinned(tree, scoring)
-    wanted = {segment: scheme.index(pin.value) for segment, pin in pins.labels.items()}
-    within = {index: wanted[segment] for index, segment in enumerate(members) if segment in wanted}
+    steering = {segment: label for segment, label in wanted.items() if segment not in agreeing}
+    within = {index: steering[segment] for index, segment in enumerate(members) if segment in steering}
     free = unpinned
-    if pins.dominance:
-        decoder, free = _assume_dominance(decoder, free, pins.dominance, within)
-    decoded = decoder.decode(within, free) or free
+    if dominance:
+        decoder, free = _assume_dominance(decoder, free, dominance, within)
+    decoded = decoder.decode(within, free, [i for i, s in enumerate(members) if s in agreeing]) or free
 
     classes = np.full(len(tree), -1)
     probabilities = np.zeros((len(tree), len(scheme.classes)))
@@ -57,7 +74,7 @@ def label_tree(tree: Tree, scoring: Scoring, pins: PlacedPins) -> Labelling:
     before = np.full(len(tree), -1)
     before[members] = unpinned.labels
     variants = {members[index] for index in decoded.variants}
-    for segment, label in sorted(wanted.items()):
+    for segment, label in sorted(steering.items()):
         if before[segment] < 0 and tree.segments[segment].standing != "excluded":
             named = _loose_vessel(tree, segment, scheme.classes[label].trunk, classes)
             classes[named], probabilities[named] = label, np.eye(len(scheme.classes))[label]

@@ -51,6 +51,10 @@ class Pin(Edit):
             raise InputError(f"{self.value!r} is no {self.kind}; choose from {', '.join(self.choices)}")
         return replace(self, value=value)
 
+    def mark(self, segment: int) -> str:
+        """What it adds to the state that a reader signs off."""
+        return f"{self.kind} {self.value} {self.at}"
+
     def segment(self, locator: Locator) -> int | None:
         return locator.place(self) if self.at else WHOLE_CASE
 
@@ -76,6 +80,9 @@ class Label(Pin):
     def replaces(self, earlier: Pin, same_segment: bool) -> bool:
         return same_segment and isinstance(earlier, Label)
 
+    def mark(self, segment: int) -> str:
+        return ""  # the labels themselves are part of the state, whoever set them
+
     def place(self, placed: PlacedPins, segment: int, scheme: Scheme) -> None:
         if self.value not in scheme.names:
             raise InputError(f"the checkpoint has no class {self.value}")
@@ -99,6 +106,9 @@ class Tag(Pin):
     choices = TAGS
     help = ", ".join(choices)
     done = "Tagged as {value}"
+
+    def mark(self, segment: int) -> str:
+        return f"{self.kind} {self.value} {segment}"
 
     def place(self, placed: PlacedPins, segment: int, scheme: Scheme) -> None:
         placed.tags[segment] = sorted({*placed.tags[segment], self.value})

@@ -9,6 +9,7 @@ from TopoLabLib.case.locating import Locator
 from TopoLabLib.case.reshape_kinds import Reshape
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import VesselGraph, grow_tree
+from TopoLabLib.core.rounding import rounded
 from TopoLabLib.core.tree import Tree
 
 
@@ -22,12 +23,7 @@ class Structure:
     @classmethod
     def of(cls, extracted: VesselGraph, edits: Iterable[Reshape] = ()) -> "Structure":
         """Replay edits, which may have been made on another extraction."""
-        # Rounded here and not when saved, so that a reopened case is the same to the last bit.
-        extracted = replace(
-            extracted,
-            points=extracted.points.astype(float).round(3),
-            radii=extracted.radii.astype(float).round(3),
-        )
+        extracted = rounded(extracted)
         structure = cls(extracted, extracted)
         for edit in edits:
             try:
@@ -44,6 +40,15 @@ class Structure:
     @cached_property
     def locator(self) -> Locator:
         return Locator(self.tree)
+
+    def without(self, edit: Reshape) -> "Structure":
+        """The other edits, replayed. One that built on this one may no longer apply."""
+        edits = list(self.edits)
+        edits.remove(edit)
+        structure = replace(Structure.of(self.extracted, edits), extracted=self.extracted)
+        if not structure.tree.attached:
+            raise InputError("it would leave no artery with an ostium")
+        return structure
 
     def edited(self, edit: Reshape) -> "Structure":
         edited = replace(self, graph=edit.apply(self.graph, self.locator), edits=(*self.edits, edit))

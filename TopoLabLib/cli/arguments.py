@@ -8,6 +8,7 @@ from pathlib import Path
 
 from TopoLabLib.case.pin_kinds import PIN_KINDS
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
+from TopoLabLib.case.review import STATUSES
 
 
 def coordinate(text: str) -> float:
@@ -38,6 +39,12 @@ def build_parser() -> argparse.ArgumentParser:
     label.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     _add_segment(label)
     label.add_argument("--image", type=Path, metavar="CT", help="a file, a DICOM folder, or a folder of CTs")
+    label.add_argument(
+        "--prefer",
+        type=str.lower,
+        choices=("source", "case"),
+        help="which mask counts where both the file and the case's own have changed",
+    )
     label.add_argument("--workers", type=int, metavar="N", help="processes that thin (default: by cores)")
     _add_model(label)
 
@@ -107,8 +114,12 @@ def _add_edit(edit: argparse.ArgumentParser) -> None:
     for name, reshape in RESHAPE_KINDS.items():
         one_of.add_argument(f"--{name}", dest="reshape", action="store_const", const=name, help=reshape.help)
     structure.add_argument("--to", nargs=3, type=coordinate, metavar=xyz, help="where a bridge ends")
-    whole.add_argument("--status", type=str.lower, choices=("new", "in-progress", "done", "skipped"))
+    whole.add_argument("--status", type=str.lower, choices=[status.replace(" ", "-") for status in STATUSES])
     whole.add_argument("--note")
+    whole.add_argument("--list", action="store_true", help="print the corrections, with who and when")
+    whole.add_argument(
+        "--remove", action="append", default=[], type=int, metavar="N", help="take back number N of --list"
+    )
     whole.add_argument("--discard-unplaced", action="store_true", help="forget corrections that fit nowhere")
     edit.add_argument("--reader", help="who corrects (default: your login name)")
     _add_model(edit)

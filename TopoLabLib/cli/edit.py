@@ -2,15 +2,21 @@
 
 import sys
 from argparse import Namespace
+from pathlib import Path
 
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.edits import format_point
 from TopoLabLib.case.pin_kinds import PIN_KINDS, WHOLE_CASE, Label, Pin
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.volumes import read_image
 from TopoLabLib.review.session import Session, changes_between, describe_changes
+from TopoLabLib.scoring import Scorer
+from TopoLabLib.volume import Image
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.pipeline import load_scorer
 
+SHIPPED_NAME = "topolab"  # a case of earlier shipped weights goes on with today's
 _AT_A_POINT = (
     "reshape",
     "name",
@@ -19,12 +25,18 @@ _AT_A_POINT = (
     "untag",
     *(n for n, pin in PIN_KINDS.items() if pin.points),
 )
-_OF_THE_CASE = ("status", "note", "discard_unplaced", *(n for n, pin in PIN_KINDS.items() if not pin.points))
+_OF_THE_CASE = (
+    "status",
+    "note",
+    "remove",
+    "discard_unplaced",
+    *(n for n, pin in PIN_KINDS.items() if not pin.points),
+)
 
 
 def run_edit(arguments: Namespace) -> int:
     asked = {name for name in _AT_A_POINT + _OF_THE_CASE if getattr(arguments, name) not in (None, False, [])}
-    if not asked:
+    if not asked and not arguments.list:
         raise InputError("say what to change, such as --at X Y Z --label LAD")
     if (arguments.at is None) != asked.isdisjoint(_AT_A_POINT):
         raise InputError("--at X Y Z and a change at that point, such as --label CLASS, go together")
@@ -32,7 +44,31 @@ def run_edit(arguments: Namespace) -> int:
         raise InputError("--to goes with --bridge")
     folder = CaseFolder(arguments.case)
     before = folder.load()
+    if asked:
+        _change(folder, before, arguments)
+    if arguments.list:
+        _list(folder.load() if asked else before)
+    return 0
+
+
+def _list(case: Case) -> None:
+    lost = {item.edit for item in case.unplaced}
+    for number, edit in enumerate(case.corrections, 1):
+        place = f" at {format_point(edit.at)}" if edit.at else ""
+        facts = (
+            edit.describe() + place,
+            edit.by and f"by {edit.by}",
+            edit.time,
+            "not applied" * (edit in lost),
+        )
+        print(f"{number}. {', '.join(filter(None, facts))}")
+    if not case.edits:
+        print("The case has no corrections.")
+
+
+def _change(folder: CaseFolder, before: Case, arguments: Namespace) -> None:
     session = Session(before, arguments.reader)
+    _remove(session, arguments)
     if arguments.reshape:
         _reshape(session, arguments)
     if arguments.at:
@@ -44,22 +80,42 @@ def run_edit(arguments: Namespace) -> int:
     print(f"{folder.name}: {describe_changes(changes_between(before, case)) or 'no name changed'}")
     if arguments.at and case.segment_at(arguments.at) in case.labelling.variants:
         print(f"{folder.name}: this label breaks the usual rules, and is kept as a variant")
-    if (folder.path / "vessels.csv").exists():
-        print(f"{folder.name}: run `topolab export` again to bring the exported files up to date")
-    for warning in case.warnings:
+    if before.review.status == "done" != case.review.status and not arguments.status:
+        print(f"{folder.name}: it was done by {before.review.reader}, and is now in progress again")
+    for warning in (*case.warnings, *folder.notices):
         print(f"{folder.name}: warning: {warning}", file=sys.stderr)
-    return 0
+
+
+def _remove(session: Session, arguments: Namespace) -> None:
+    listed = session.case.corrections
+    for number in dict.fromkeys(arguments.remove):
+        if not 1 <= number <= len(listed):
+            raise InputError(
+                f"there is no correction {number}; --list shows the {len(listed)} that the case has"
+            )
+        edit = listed[number - 1]
+        session.remove(
+            edit, *(_network(session.case, arguments) if session.needs_scores(edit) else (None, None))
+        )
 
 
 def _reshape(session: Session, arguments: Namespace) -> None:
-    case = session.case
-    segment = case.segment_at(arguments.at)
-    model = load_scorer(arguments.model, arguments.device)
-    if arguments.model is None and model.identity["sha256"] != case.scoring.model.get("sha256"):
-        name = case.scoring.model.get("name", "another checkpoint")
-        raise InputError(f"this case was labelled with {name}; give that --model, or label it again first")
-    image = read_image(case.source.image) if model.needs_image and case.source.image else None
+    segment = session.case.segment_at(arguments.at)
+    model, image = _network(session.case, arguments)
     session.reshape(arguments.reshape, segment, model, arguments.at, arguments.to, image)
+
+
+def _network(case: Case, arguments: Namespace) -> tuple[Scorer, Image | None]:
+    model, name = (
+        load_scorer(arguments.model, arguments.device),
+        case.scoring.model.get("name", "another checkpoint"),
+    )
+    is_its_own = (
+        model.identity["sha256"] == case.scoring.model.get("sha256") or Path(name).stem == SHIPPED_NAME
+    )
+    if arguments.model is None and not is_its_own:
+        raise InputError(f"this case was labelled with {name}; give that --model, or label it again first")
+    return model, read_image(case.source.image) if model.needs_image and case.source.image else None
 
 
 def _edit_segment(session: Session, arguments: Namespace) -> None:
@@ -90,5 +146,7 @@ def _edit_case(session: Session, arguments: Namespace) -> None:
             _pin(session, arguments, kind, WHOLE_CASE)
     if arguments.discard_unplaced:
         session.discard_unplaced()
-    if arguments.status or arguments.note is not None:
-        session.set_status((arguments.status or session.case.review.status).replace("-", " "), arguments.note)
+    if arguments.status:
+        session.set_status(arguments.status.replace("-", " "), arguments.note)
+    elif arguments.note is not None:
+        session.set_note(arguments.note)

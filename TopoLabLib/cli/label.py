@@ -14,16 +14,19 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
 from TopoLabLib.review.doubt import doubtful_segments
 from TopoLabLib.workflow.batch import BatchItem, default_workers, run_batch
-from TopoLabLib.workflow.case_names import absolute, place_masks
+from TopoLabLib.workflow.case_names import absolute
+from TopoLabLib.workflow.matching import Matching
 from TopoLabLib.workflow.pairing import Pair, find_pairs, is_one_image, pair_with_images
 from TopoLabLib.workflow.pipeline import load_scorer
+from TopoLabLib.workflow.recognition import Preference
+from TopoLabLib.workflow.results import Results
 
 DEMO_MASK = "Demo/synthetic_heart.nii.gz"
 
 
 def run_demo(arguments: Namespace) -> int:
     print("The demo's heart is synthetic: it was made by code from an atlas, and is no patient's.")
-    items = _items([Pair(resource(DEMO_MASK))], arguments.output, (), copies_match=True)
+    items = _items([Pair(resource(DEMO_MASK))], arguments.output, ())
     status = _run(items, arguments, workers=0)
     if status == 0:
         print(f"Look at {items[0].folder / 'preview.png'}, or drag centerlines.mrk.json into 3D Slicer.")
@@ -36,7 +39,7 @@ def run_label(arguments: Namespace) -> int:
     pairs, refused = _find_inputs(arguments.masks, arguments.image, arguments.segment)
     for error in refused:
         print(refusal(error), file=sys.stderr)
-    items = _items(pairs, arguments.output, arguments.segment)
+    items = _items(pairs, arguments.output, arguments.segment, arguments.prefer)
     workers = default_workers(len(items)) if arguments.workers is None else max(0, arguments.workers)
     return _run(items, arguments, workers) or int(bool(refused))
 
@@ -86,18 +89,18 @@ def _find_inputs(
 
 
 def _items(
-    pairs: Sequence[Pair], output: Path, segments: Sequence[str], copies_match: bool = False
+    pairs: Sequence[Pair], output: Path, segments: Sequence[str], prefer: Preference | None = None
 ) -> list[BatchItem]:
     images = {absolute(pair.mask): pair.image for pair in pairs}
+    placements = Matching(list(images), Results(absolute(output)), segments).placements.values()
+    for placed in placements:
+        if placed.notice:
+            print(f"{placed.name}: warning: {placed.notice}", file=sys.stderr)
     return [
         BatchItem(
-            placed.mask,
-            output / placed.name,
-            tuple(segments) or (placed.header.source.segments if placed.header else ()),
-            placed.patient,
-            images[placed.mask],
+            placed.mask, output / placed.name, tuple(segments), placed.patient, images[placed.mask], prefer
         )
-        for placed in place_masks(list(images), output, copies_match)
+        for placed in placements
     ]
 
 
@@ -112,7 +115,7 @@ def _run(items: Sequence[BatchItem], arguments: Namespace, workers: int) -> int:
             tqdm.write(refusal(outcome), file=sys.stderr)
             status = 1
             continue
-        tqdm.write(summary(item.folder.name, outcome))
-        for warning in outcome.warnings:
+        tqdm.write(summary(item.folder.name, outcome.case))
+        for warning in (*outcome.case.warnings, *outcome.notices):
             tqdm.write(f"{item.folder.name}: warning: {warning}", file=sys.stderr)
     return status

@@ -1,5 +1,6 @@
 """`topolab export`, `topolab compare` and `topolab cases`."""
 
+import math
 import sys
 from argparse import Namespace
 from dataclasses import replace
@@ -9,10 +10,11 @@ from TopoLabLib.case.edits import format_point
 from TopoLabLib.cli import refusal
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.fields import naming_file
+from TopoLabLib.io.tree_json import read_case
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.compare import Agreement, compare, readings_in
-from TopoLabLib.workflow.export import export
-from TopoLabLib.workflow.worklist import Worklist, image_problem
+from TopoLabLib.workflow.export import export, load_current, own_mask
+from TopoLabLib.workflow.worklist import Worklist, link_image
 
 
 def run_export(arguments: Namespace) -> int:
@@ -29,13 +31,11 @@ def run_export(arguments: Namespace) -> int:
 
 
 def _export_case(folder: CaseFolder, arguments: Namespace) -> None:
-    case, mask = folder.load(), arguments.mask
+    case, mask = load_current(folder), arguments.mask
     if mask is True or (mask is None and arguments.by):
-        mask = case.source.mask
-        if not mask:
-            raise InputError(f"{folder.file}: it does not record its mask; give --mask MASK")
-    if arguments.segment:
-        case = replace(case, source=replace(case.source, segments=tuple(arguments.segment)))
+        mask = own_mask(case, folder)
+    elif arguments.segment:
+        case = case.with_source(replace(case.source, segments=tuple(arguments.segment)))
     written = export(case, folder.path, mask, arguments.by or "class")
     print(f"{folder.name}: wrote {', '.join(path.name for path in written)}")
 
@@ -80,12 +80,14 @@ def _print_agreement(prefix: str, agreement: Agreement) -> None:
 
 
 def run_cases(arguments: Namespace) -> int:
-    worklist = Worklist(arguments.masks, arguments.output, arguments.image, segments=arguments.segment)
+    worklist = Worklist(
+        arguments.masks, arguments.output, arguments.image, segments=arguments.segment, read_at_most=math.inf
+    )
     for entry in worklist.entries:
         state = worklist.state(entry)
         problem = state.problem
         if state.labelled and entry.image and not problem:
-            problem = image_problem(entry, CaseFolder(entry.folder).load())
+            problem = link_image(entry, read_case(entry.folder))
         edits = f"edits: {state.edit_count}" if state.edit_count else ""
         print(
             f"{entry.name}: "

@@ -20,3 +20,20 @@ class ArteriesNotChosen(InputError):
 
     def __str__(self) -> str:
         return f"{self.cause}; say which are artery with --segment"
+
+
+class AnotherHeart(InputError):
+    def __init__(
+        self, message: str = "it is not the heart that this case's corrections were made on"
+    ) -> None:
+        super().__init__(message)
+
+
+class MasksDiffer(InputError):
+    """Both a case's source and its own mask have changed. The panel asks; the command line has an option."""
+
+    def __init__(self, message: str = "it has changed, and so has the mask that its case keeps") -> None:
+        super().__init__(message)
+
+    def __str__(self) -> str:
+        return f"{self.cause}; choose one with --prefer source or --prefer case"

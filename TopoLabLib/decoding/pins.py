@@ -1,5 +1,6 @@
 """Decoding around the user's labels. A pin always holds; one that the rules cannot absorb is a variant."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,27 +34,32 @@ class PinDecoder:
         self._is_trunk = np.array([c.trunk for c in self.scheme.classes])
         self._lengths = np.array([segment.length for segment in self.tree.segments])
 
-    def decode(self, pins: dict[int, int], free: Decoded | None = None) -> Decoded | None:
+    def decode(
+        self, pins: dict[int, int], free: Decoded | None = None, settled: Collection[int] = ()
+    ) -> Decoded | None:
         """Labels that hold every pin (segment: class), or None if even `allowed` fits no labelling.
 
-        `free` is the result without pins, if it is at hand.
+        `free` is the result without pins, if it is at hand. The segments in `settled` steer no label, but
+        the probabilities take theirs as certain.
         """
         if free is None:
             labels = self._best({})
             if labels is None:
                 return None
             free = Decoded(labels, self._marginals({}))
-        if not pins:
+        if not pins and not settled:
             return free
         kept, variants = pins, list[int]()
         labels = self._absorb(pins, free)
         if labels is None:
             labels, kept, variants = self._absorb_outwards(pins, free)
-        labels, probabilities = labels.copy(), self._marginals(kept)
+        in_variants = {segment for variant in variants for segment in self.tree.subtree(variant)}
+        certain = {segment: int(labels[segment]) for segment in settled if segment not in in_variants}
+        labels, probabilities = labels.copy(), self._marginals(kept | certain)
         found = set(variants)
         for variant in variants:
             members = self.tree.subtree(variant)
-            apart = self._decode_apart(members, pins)
+            apart = self._decode_apart(members, pins, settled)
             labels[members], probabilities[members] = apart.labels, apart.probabilities
             found.update(members[index] for index in apart.variants)
         return Decoded(labels, probabilities, frozenset(found))
@@ -95,14 +101,17 @@ class PinDecoder:
                 labels, kept = absorbed, trial
         return labels, kept, variants
 
-    def _decode_apart(self, members: list[int], pins: dict[int, int]) -> Decoded:
+    def _decode_apart(self, members: list[int], pins: dict[int, int], settled: Collection[int]) -> Decoded:
         """A variant's subtree, as a tree of its own."""
         inner = {index: pins[segment] for index, segment in enumerate(members) if segment in pins}
         root = inner.pop(0)
         subtree = self.tree.select(members)
         allowed = np.ones_like(self.allowed[members])
         allowed[0] = np.arange(allowed.shape[1]) == root
-        decoded = PinDecoder(subtree, self.connections[members], self.scheme, allowed, True).decode(inner)
+        decoder = PinDecoder(subtree, self.connections[members], self.scheme, allowed, True)
+        decoded = decoder.decode(
+            inner, settled=[i for i, segment in enumerate(members) if segment in settled]
+        )
         # A scheme may give a trunk no branches; all that hangs from it then carries its name.
         uniform = np.array([inner.get(index, root) for index in range(len(members))])
         return decoded or Decoded(uniform, np.eye(allowed.shape[1])[uniform], frozenset(inner))

@@ -2,44 +2,24 @@
 
 import os
 import secrets
-import sys
+import sqlite3
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from TopoLabLib.core.errors import InputError
 
 SUFFIX = ".topolab-partial"
 ABANDONED_SECONDS = 600
+LOCK_NAME = ".topolab-lock"
+LOCK_WAIT_SECONDS = 30.0
 
 
-def write_files(folder: Path, files: Mapping[str, bytes], check: Callable[[], None] | None = None) -> None:
-    """Store all under hidden names, call `check`, which may refuse, and only then move them into place."""
-    staged = {folder / name: folder / f".{secrets.token_hex(4)}{SUFFIX}" for name in files}
-    created = False
-    try:
-        created = not folder.exists()
-        folder.mkdir(parents=True, exist_ok=True)
-        _remove_abandoned(folder)
-        for hidden, content in zip(staged.values(), files.values()):
-            with hidden.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        with _locked(folder):
-            if check:
-                check()
-            for path, hidden in staged.items():
-                hidden.replace(path)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
-    finally:
-        with suppress(OSError):
-            for hidden in staged.values():
-                hidden.unlink(missing_ok=True)
-            if created:
-                folder.rmdir()  # succeeds only if it is still empty
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    with staged(folder, files) as put:
+        for name in files:
+            put(name)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -47,19 +27,49 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Keep other savers out between the check and the move. The lock ends with the process, however it ends.
+def staged(folder: Path, files: Mapping[str, bytes]) -> Iterator[Callable[[str], object]]:
+    """Store all under hidden names, and give the function that moves one of them into place."""
+    hidden = {name: folder / f".{secrets.token_hex(4)}{SUFFIX}" for name in files}
+    created = False
+    try:
+        created = not folder.exists()
+        folder.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(folder)
+        for name, content in files.items():
+            with hidden[name].open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        yield lambda name: hidden[name].replace(folder / name)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            for path in hidden.values():
+                path.unlink(missing_ok=True)
+            if created:
+                folder.rmdir()  # succeeds only if it is still empty
 
-    Windows and some network drives cannot lock a folder, which leaves a gap of about a millisecond.
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other writers out of a folder. The lock ends with the process, however that ends.
+
+    It is SQLite's, on an empty database: that works on every system, and comes with Slicer's Python.
     """
+    file = folder / LOCK_NAME
+    with suppress(OSError):
+        file.touch(exist_ok=False)
+        file.chmod(0o666)  # every reader who may write to the folder must be able to take it
     with ExitStack() as stack:
-        if sys.platform != "win32":
-            import fcntl
-
-            with suppress(OSError):
-                handle = os.open(folder, os.O_RDONLY)
-                stack.callback(os.close, handle)
-                fcntl.flock(handle, fcntl.LOCK_EX)
+        try:
+            lock = stack.enter_context(
+                closing(sqlite3.connect(file, LOCK_WAIT_SECONDS, isolation_level=None))
+            )
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.Error as error:
+            raise InputError(f"{folder}: cannot be locked for writing ({LOCK_NAME}: {error})") from error
         yield
 
 

@@ -1,19 +1,22 @@
-"""The parts of a case as plain JSON values, for tree.json and for messages to the worker."""
+"""The parts of a case as plain JSON values, for tree.json."""
 
+from collections.abc import Callable
+from dataclasses import MISSING, asdict, fields
 from typing import Any
 
 import numpy as np
 
-from TopoLabLib.case.case import STATUSES, Review, Source
+from TopoLabLib.case.case import Source
 from TopoLabLib.case.edits import Edit
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.pin_kinds import PIN_KINDS
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Reshape
+from TopoLabLib.case.review import STATUSES, Review, SignOff
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import Link, VesselGraph
 from TopoLabLib.core.scheme import Scheme
-from TopoLabLib.io.fields import damaged, get, get_indices, get_list, get_numbers
+from TopoLabLib.io.fields import damaged, get, get_indices, get_list, get_numbers, get_rows
 from TopoLabLib.scoring import Scores, Scoring
 
 MAX_STEP_MM = 1000.0
@@ -37,18 +40,22 @@ def edits_from_dict(data: dict[str, Any]) -> list[Edit]:
     return [edit_from_dict(edit) for edit in get_list(data, "edits", dict)]
 
 
-def structure_to_dict(structure: Structure) -> dict[str, Any]:
-    graph = structure.extracted
-    arrays = ("points", "radii", "links", "ostia", "cuts", "bridges", "splits", "excluded")
-    return {
-        "edits": [edit.to_dict() for edit in structure.edits],
-        "graph": {
-            **{key: np.asarray(getattr(graph, key)).tolist() for key in arrays},
-            "uncovered_mm3": float(graph.uncovered_mm3),
-            "aorta_mm3": float(graph.aorta_mm3),
-            "warnings": list(graph.warnings),
-        },
+def record_to_dict(record: VesselGraph | Scores) -> dict[str, Any]:
+    values = {field.name: getattr(record, field.name) for field in fields(record)}
+    return {name: np.asarray(value).tolist() for name, value in values.items() if value is not None}
+
+
+def _optional_fields(kind: type, data: dict[str, Any], rows: int) -> dict[str, Any]:
+    """Those with a default, read by their type. A new one then needs no new format, nor any code here."""
+    readers: dict[Any, Callable[[str], Any]] = {
+        tuple[int, ...]: lambda key: tuple(get_indices(data, key, rows, -1)),
+        tuple[Link, ...]: lambda key: tuple(map(tuple, get_indices(data, key, rows, -1, 2))),
+        tuple[str, ...]: lambda key: tuple(get_list(data, key, str)),
+        float: lambda key: float(get_numbers(data, key)),
+        np.ndarray | None: lambda key: get_rows(data, key, rows),
     }
+    optional = [field for field in fields(kind) if field.default is not MISSING and field.name in data]
+    return {field.name: readers[field.type](field.name) for field in optional}
 
 
 def structure_from_dict(data: dict[str, Any]) -> Structure:
@@ -57,8 +64,11 @@ def structure_from_dict(data: dict[str, Any]) -> Structure:
 
 
 def scoring_to_dict(scoring: Scoring) -> dict[str, Any]:
-    scores = {"connections": scoring.scores.connections.tolist(), "warnings": list(scoring.scores.warnings)}
-    return {"model": scoring.model, "scheme": scoring.scheme.to_dict(), "scores": scores}
+    return {
+        "model": scoring.model,
+        "scheme": scoring.scheme.to_dict(),
+        "scores": record_to_dict(scoring.scores),
+    }
 
 
 def scoring_from_dict(data: dict[str, Any]) -> Scoring:
@@ -73,42 +83,38 @@ def scoring_from_dict(data: dict[str, Any]) -> Scoring:
     ):
         raise damaged("scheme")
     connections = get_numbers(scores, "connections", -1, len(scheme.connections))
-    return Scoring(Scores(connections, tuple(get_list(scores, "warnings", str))), scheme, model)
+    return Scoring(Scores(connections, **_optional_fields(Scores, scores, len(connections))), scheme, model)
+
+
+def source_to_dict(source: Source) -> dict[str, Any]:
+    """Without the paths, which often hold a patient's name."""
+    return {key: value for key, value in asdict(source).items() if key not in ("mask", "image")}
 
 
 def source_from_dict(data: dict[str, Any]) -> Source:
-    texts = {key: get(data, key, str) for key in ("mask", "digest", "image", "patient")}
-    return Source(segments=tuple(get_list(data, "segments", str)), **texts)
+    """Only format 1 has the paths."""
+    texts = {key: get(data, key, str, "") for key in ("mask", "digest", "image", "patient", "file")}
+    origin = get(data, "origin", str, texts["digest"])
+    return Source(segments=tuple(get_list(data, "segments", str)), origin=origin, **texts)
 
 
 def review_from_dict(data: dict[str, Any]) -> Review:
     status, reader, note = (get(data, key, str) for key in ("status", "reader", "note"))
     if status not in STATUSES:
         raise damaged("status")
-    return Review(status, reader, note, float(get_numbers(data, "seconds")))
+    rows = get_list(data, "sign_offs", dict) if "sign_offs" in data else []
+    sign_offs = tuple(SignOff(*(get(row, key, str) for key in ("reader", "time", "state"))) for row in rows)
+    return Review(status, reader, note, float(get_numbers(data, "seconds")), sign_offs)
 
 
 def _graph_from_dict(data: dict[str, Any]) -> VesselGraph:
     points = get_numbers(data, "points", -1, 3)
-
-    def links(key: str) -> tuple[Link, ...]:
-        return tuple((a, b) for a, b in get_indices(data, key, len(points), -1, 2))
-
-    def nodes(key: str) -> tuple[int, ...]:
-        return tuple(get_indices(data, key, len(points), -1))
-
     graph = VesselGraph(
         points,
         get_numbers(data, "radii", len(points)),
-        links("links"),
-        nodes("ostia"),
-        links("cuts"),
-        links("bridges"),
-        nodes("splits"),
-        nodes("excluded"),
-        float(get_numbers(data, "uncovered_mm3")),
-        float(get_numbers(data, "aorta_mm3")),
-        tuple(get_list(data, "warnings", str)),
+        tuple((a, b) for a, b in get_indices(data, "links", len(points), -1, 2)),
+        tuple(get_indices(data, "ostia", len(points), -1)),
+        **_optional_fields(VesselGraph, data, len(points)),
     )
     _check_forest(graph)
     return graph

@@ -81,6 +81,12 @@ def get_numbers(data: dict[str, Any], key: str, *shape: int) -> np.ndarray:
     return values.astype(float)
 
 
+def get_rows(data: dict[str, Any], key: str, count: int) -> np.ndarray:
+    """`count` numbers, or `count` rows of equally many."""
+    first = next(iter(get(data, key, list)), None)
+    return get_numbers(data, key, count, *([len(first)] if isinstance(first, list) else []))
+
+
 def get_indices(data: dict[str, Any], key: str, count: int, *shape: int) -> list[Any]:
     values = get_numbers(data, key, *shape)
     if np.any((values < 0) | (values >= count) | (values % 1 != 0)):

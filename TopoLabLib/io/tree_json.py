@@ -1,20 +1,30 @@
 """tree.json: a whole case, for other programs to read and for TopoLab to open again."""
 
+import hashlib
 import json
-from dataclasses import asdict, dataclass
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from TopoLabLib.case.case import Case, Review, Source
+from TopoLabLib.case.case import Case, Source
 from TopoLabLib.case.pin_kinds import Confirm, Label, Pin
+from TopoLabLib.case.review import Review
 from TopoLabLib.case.scct import NONE, UNDETERMINED, Run, scct_runs
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.limits import MAX_SEGMENTS
+from TopoLabLib.core.same_heart import samples_of
 from TopoLabLib.io import case_parts
 from TopoLabLib.io.fields import damaged, get, get_list, naming_file, parse_object, read_bytes
+from TopoLabLib.io.mask_field import mask_from_dict, mask_to_dict
+from TopoLabLib.io.source_links import link_of
+from TopoLabLib.review.doubt import doubtful_segments
 
-FORMAT = 1
+FORMAT = 2
 FILE_NAME = "tree.json"
+SKETCH_POINTS = 48
+HEAD_BYTES = 16_384  # in which a file as TopoLab writes it has all that a list needs
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,10 @@ class Header:
     source: Source
     review: Review
     edit_count: int
+    format: int
+    to_check: int | None = None  # how many places need a look; format 1 does not say
+    has_draft: bool = False
+    sketch: list[Any] = field(default_factory=list)  # a few points of the centreline
 
 
 def case_to_json(case: Case) -> str:
@@ -51,7 +65,10 @@ def case_from_json(text: str | bytes) -> Case:
         raise InputError("the graph, the scores and the segments do not match")
     if len(stored) > 2 * MAX_SEGMENTS:  # the user's splits may add to an extraction's
         raise InputError(f"{len(stored)} segments are more than any heart has")
-    case = Case(structure, scoring, pins, header.source, header.review)
+    mask, draft = (
+        mask_from_dict(get(data, key, dict)) if data.get(key) else None for key in ("mask", "draft")
+    )
+    case = Case(structure, scoring, pins, header.source, header.review, mask, draft)
     for label, decoded, segment in zip(stored, case.labels, structure.tree.segments):
         if label is None and decoded and segment.standing == "attached":
             raise damaged("label")
@@ -59,20 +76,46 @@ def case_from_json(text: str | bytes) -> Case:
             raise damaged("label")
     # The labels in the file are the last word, also if another program changed them.
     labels = {index: case.scheme[label].name for index, label in enumerate(stored) if label is not None}
-    return case.holding(labels, Label, FILE_NAME)
+    held, review = case.holding(labels, Label, FILE_NAME), header.review
+    return held.with_review(review.following(held.state) if held is not case and review.sign_offs else review)
+
+
+def content_digest(text: str) -> str:
+    """Of all in `case_to_json` that an export can show, which the source and the review are not."""
+    return hashlib.sha256(text[text.index('\n "warnings"') :].encode()).hexdigest()[:32]
 
 
 def read_case(path: Path | str) -> Case:
     """The case in a tree.json, or in the folder that holds one."""
     file = tree_file(Path(path))
     with naming_file(file):
-        return case_from_json(read_bytes(file))
+        return with_paths(case_from_json(read_bytes(file)), file.parent)
 
 
 def read_header(path: Path) -> Header:
     file = tree_file(path)
+    header = header_in(file)
+    return replace(header, source=_linked(header.source, file.parent))
+
+
+def header_in(file: Path) -> Header:
+    """Without looking up the paths. Only the start of the file is read, unless it is laid out otherwise."""
+    with suppress(OSError, InputError), file.open("rb") as stream:
+        head, found, _ = stream.read(HEAD_BYTES).partition(b',\n "segments": [')
+        stream.seek(-3, os.SEEK_END)
+        if found and stream.read() == b"\n}\n":
+            return _header(parse_tree(head + b"}"))
     with naming_file(file):
         return _header(parse_tree(read_bytes(file)))
+
+
+def with_paths(case: Case, folder: Path) -> Case:
+    return case.with_source(_linked(case.source, folder))
+
+
+def _linked(source: Source, folder: Path) -> Source:
+    link = link_of(folder, source.origin)
+    return replace(source, mask=link.mask, image=link.image) if link else source
 
 
 def tree_file(path: Path) -> Path:
@@ -82,7 +125,7 @@ def tree_file(path: Path) -> Path:
 def parse_tree(text: str | bytes) -> dict[str, Any]:
     """The fields of a result or of a reference tree, which states no format."""
     data = parse_object(text)
-    version = get(data, "format", int, FORMAT)
+    version = get(data, "format", int, 1)
     if version > FORMAT:
         raise InputError(f"format {version} is newer than this TopoLab, which reads {FORMAT}; update TopoLab")
     if data.get("space", "LPS") != "LPS":
@@ -92,8 +135,16 @@ def parse_tree(text: str | bytes) -> dict[str, Any]:
 
 def _header(data: dict[str, Any]) -> Header:
     source = case_parts.source_from_dict(get(data, "source", dict))
-    return Header(
-        source, case_parts.review_from_dict(get(data, "review", dict)), len(get(data, "edits", list))
+    review = case_parts.review_from_dict(get(data, "review", dict))
+    header = Header(source, review, len(get(data, "edits", list)), get(data, "format", int, 1))
+    if "summary" not in data:
+        return header
+    summary = get(data, "summary", dict)
+    return replace(
+        header,
+        to_check=get(summary, "to_check", int),
+        has_draft=get(summary, "has_draft", bool),
+        sketch=get(summary, "sketch", list),
     )
 
 
@@ -102,9 +153,14 @@ def _case_to_dict(case: Case) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "space": "LPS",
-        "source": asdict(case.source),
+        "source": case_parts.source_to_dict(case.source),
         "model": scoring["model"],
         "review": asdict(case.review),
+        "summary": {
+            "to_check": len(doubtful_segments(case)),
+            "has_draft": case.draft is not None,
+            "sketch": samples_of(graph.points, SKETCH_POINTS).round(1).tolist(),
+        },
         "warnings": case.warnings,
         "dominance": case.dominance,
         "uncovered_mm3": round(float(graph.uncovered_mm3), 1),
@@ -115,7 +171,9 @@ def _case_to_dict(case: Case) -> dict[str, Any]:
         "segments": [_segment_to_dict(case, index, runs) for index, runs in enumerate(scct_runs(case))],
         "scheme": scoring["scheme"],
         "scores": scoring["scores"],
-        "graph": case_parts.structure_to_dict(case.structure)["graph"],
+        "graph": case_parts.record_to_dict(case.structure.extracted),
+        "mask": case.mask and mask_to_dict(case.mask),
+        "draft": case.draft and mask_to_dict(case.draft),
     }
 
 

@@ -4,7 +4,7 @@ import getpass
 import re
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import UTC, datetime
+from functools import reduce
 from typing import TypeVar
 
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import Edit
 from TopoLabLib.case.pin_kinds import Label, Pin
 from TopoLabLib.case.reshape_kinds import Reshape
+from TopoLabLib.case.review import now
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 
@@ -25,10 +26,6 @@ def default_reader() -> str:
         return getpass.getuser()
     except (KeyError, OSError):  # a container's user may have no name
         return ""
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def new_edit(kind: type[E], by: str, case: Case, segment: int, near: ArrayLike | None) -> E:
@@ -91,10 +88,17 @@ def without_pins(case: Case, unwanted: Collection[Edit]) -> Case:
     return replace(case, pins=tuple(pin for pin in case.pins if pin not in unwanted))
 
 
+def without_edit(case: Case, edit: Edit) -> Case:
+    """Only for one that does not shape the tree."""
+    if not isinstance(edit, Reshape):
+        return without_pins(case, [edit])
+    edits = tuple(other for other in case.structure.edits if other != edit)
+    unplaced = tuple(lost for lost in case.structure.unplaced if lost.edit != edit)
+    return replace(case, structure=replace(case.structure, edits=edits, unplaced=unplaced))
+
+
 def without_unplaced(case: Case) -> Case:
-    unplaced = [item.edit for item in case.unplaced]
-    edits = tuple(edit for edit in case.structure.edits if edit not in unplaced)
-    return replace(without_pins(case, unplaced), structure=replace(case.structure, edits=edits, unplaced=()))
+    return reduce(without_edit, [lost.edit for lost in case.unplaced], case)
 
 
 def propose_structure(case: Case, segment: int, edit: Reshape, to: ArrayLike | None) -> Structure:

@@ -4,18 +4,21 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from time import monotonic
+from weakref import WeakKeyDictionary
 
 from numpy.typing import ArrayLike
 
-from TopoLabLib.case.case import STATUSES, Case
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.edits import Edit
 from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Dominance, Label, Pin, Tag
-from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Reshape
+from TopoLabLib.case.review import STATUSES, Review, now
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.review import corrections
 from TopoLabLib.review.doubt import doubtful_segments
 from TopoLabLib.scoring import Scorer, Scoring
-from TopoLabLib.volume import Image
+from TopoLabLib.volume import Image, Mask
 
 MAX_UNDO = 200
 MAX_PAUSE_SECONDS = 120.0  # a longer gap between two actions is a break, and counts as this much
@@ -58,9 +61,10 @@ class Session:
     def __init__(
         self, case: Case, reader: str | None = None, on_change: Callable[[Case], None] | None = None
     ) -> None:
-        self.case = case
+        self.case = case.with_review(case.review) if case.review.status == "done" else case
         self.reader = corrections.default_reader() if reader is None else reader
         self.on_change = on_change
+        self._proposed_on = WeakKeyDictionary[Structure, Structure]()
         self._unsaved = False
         self._listeners: list[Callable[[], None]] = []
         self._done: deque[Case] = deque(maxlen=MAX_UNDO)
@@ -121,12 +125,29 @@ class Session:
         if kind not in RESHAPE_KINDS:
             raise InputError(f"{kind!r} is no edit of the tree; choose from {', '.join(RESHAPE_KINDS)}")
         edit = self._edit(RESHAPE_KINDS[kind], segment, near)
-        return corrections.propose_structure(self.case, segment, edit, to)
+        return self._proposing(corrections.propose_structure(self.case, segment, edit, to))
+
+    def propose_without(self, edit: Reshape) -> Structure:
+        """As `propose`, for taking back an earlier edit of the structure."""
+        return self._proposing(self.case.structure.without(edit))
+
+    def remove(self, edit: Edit, scorer: Scorer | None = None, image: Image | None = None) -> list[Change]:
+        """Take back any one of `case.edits`, however old. One that `needs_scores` needs the scorer."""
+        if edit not in self.case.edits:
+            raise InputError(f'the case has no correction "{edit}"')
+        if not (isinstance(edit, Reshape) and self.needs_scores(edit)):
+            return self.apply(corrections.without_edit(self.case, edit))
+        if scorer is None:
+            raise InputError(f'the correction "{edit}" changed the tree, so removing it needs the network')
+        proposal = self.propose_without(edit)
+        return self.commit(proposal, Scoring.of(proposal.tree, scorer, image))
+
+    def needs_scores(self, edit: Edit) -> bool:
+        return isinstance(edit, Reshape) and all(edit != lost.edit for lost in self.case.structure.unplaced)
 
     def commit(self, proposal: Structure, scoring: Scoring) -> list[Change]:
         """The second half. Labels that were set in between are kept."""
-        current = self.case.structure
-        if proposal.extracted is not current.extracted or proposal.edits[:-1] != current.edits:
+        if self._proposed_on.get(proposal) is not self.case.structure:
             raise InputError("the tree changed while this edit was being scored; please repeat it")
         return self.apply(replace(self.case, structure=proposal, scoring=scoring))
 
@@ -146,15 +167,23 @@ class Session:
     def apply(self, case: Case) -> list[Change]:
         """Take any later state of the case, such as a new result of the network, as one action."""
         old = self.case
-        if (case.structure, case.scoring, case.pins) == (old.structure, old.scoring, old.pins):
+        if (case.structure, case.scoring, case.pins, case.mask) == (
+            old.structure,
+            old.scoring,
+            old.pins,
+            old.mask,
+        ):
             return []
         changes = changes_between(old, case)
         self._done.append(old)
         self._undone.clear()
-        status = case.review.status
-        started = case.edits != old.edits and status != "done"
-        self._become(case, "in progress" if started else status)
+        self._follow(case, started=case.edits != old.edits or case.mask_is_edited != old.mask_is_edited)
         return changes
+
+    def keep_mask(self, mask: Mask) -> None:
+        """Save the arteries as they are now, until the tree is made from them. Undo leaves that alone."""
+        if (case := self.case.with_draft(mask)) is not self.case:
+            self._follow(case, started=case.draft is not None)
 
     @property
     def can_undo(self) -> bool:
@@ -179,7 +208,18 @@ class Session:
     def set_status(self, status: str, note: str | None = None) -> None:
         if status not in STATUSES:
             raise InputError(f"{status!r} is no status; choose from {', '.join(STATUSES)}")
-        self._become(self.case, status, note)
+        if status == "done" and self.case.draft is not None:
+            raise InputError("the mask has been edited since the tree was made; label it again first")
+        review = self.case.review
+        review = replace(
+            review, status=status, reader=self.reader, note=review.note if note is None else note
+        )
+        self._become(self.case, review.declared_for(self.case.state, now()))
+
+    def set_note(self, note: str) -> None:
+        """A note neither reopens a case nor takes over its sign-off."""
+        if note != self.case.review.note:
+            self._become(self.case, replace(self._worked_on(self.case), note=note))
 
     def next_doubtful(self) -> int | None:
         """The next segment to check, or None if the model is sure of all. After the last it starts over."""
@@ -196,17 +236,32 @@ class Session:
 
     def _restore(self, case: Case) -> list[Change]:
         changes = changes_between(self.case, case)
-        self._become(case, self.case.review.status)
+        if self.case.draft:  # the painting is not the session's to undo
+            case = case.with_draft(self.case.draft)
+        elif case.draft and case.mask is self.case.mask:
+            case = replace(case, draft=None)
+        self._follow(case)
         return changes
 
-    def _become(self, case: Case, status: str, note: str | None = None) -> None:
-        now, review = monotonic(), self.case.review
-        seconds = round(review.seconds + min(now - self._last_action, MAX_PAUSE_SECONDS), 1)
-        self._last_action = now
+    def _proposing(self, proposal: Structure) -> Structure:
+        self._proposed_on[proposal] = self.case.structure
+        return proposal
+
+    def _follow(self, case: Case, started: bool = False) -> None:
+        self._become(case, self._worked_on(case, started))
+
+    def _worked_on(self, case: Case, started: bool = False) -> Review:
+        review = self.case.review
+        status = "in progress" if started and review.status in ("new", "skipped") else review.status
+        return replace(review, status=status, reader=self.reader).following(case.state)
+
+    def _become(self, case: Case, review: Review) -> None:
+        moment = monotonic()
+        seconds = round(review.seconds + min(moment - self._last_action, MAX_PAUSE_SECONDS), 1)
+        self._last_action = moment
         if case.graph is not self.case.graph:
             self._visited.clear()
-        note = review.note if note is None else note
-        review = replace(review, status=status, reader=self.reader, note=note, seconds=seconds)
+        review = replace(review, seconds=seconds)
         self.case = case.with_review(review)
         self._unsaved = True
         try:

@@ -9,7 +9,8 @@ from TopoLabLib.core.tree import Tree
 from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image, Mask
 from TopoLabLib.workflow import pipeline
-from TopoLabLib.workflow.worklist import Entry, export_entry, image_problem, label_entry
+from TopoLabLib.workflow.recognition import Preference
+from TopoLabLib.workflow.worklist import Entry, export_entry, label_entry, link_image
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,13 @@ class LabelEntry:
     model: ModelChoice
     entry: Entry
     segments: tuple[str, ...]
+    prefer: Preference | None = None
 
     def run(self, tools: Tools) -> str:
-        case = label_entry(self.entry, tools.load_model(self.model), self.segments, tools.progress)
-        return image_problem(self.entry, case)
+        case = label_entry(
+            self.entry, tools.load_model(self.model), self.segments, tools.progress, self.prefer
+        )
+        return link_image(self.entry, case)
 
 
 @dataclass(frozen=True)

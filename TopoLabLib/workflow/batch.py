@@ -17,8 +17,9 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.fields import naming_file
 from TopoLabLib.scoring import Scorer
-from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.case_folder import CaseFolder, ConflictError
 from TopoLabLib.workflow.pipeline import Extraction, Progress, extract, label_extraction
+from TopoLabLib.workflow.recognition import Preference
 
 T = TypeVar("T")
 MAX_WORKERS = 4  # more than these outrun the network
@@ -27,25 +28,57 @@ AHEAD = 8  # cases that may wait for the network, so memory is flat
 
 @dataclass(frozen=True)
 class BatchItem:
-    mask: Path
+    mask: Path | None  # None labels the mask that the case keeps
     folder: Path
     segments: tuple[str, ...] = ()
     patient: str = ""
     image: Path | None = None
+    prefer: Preference | None = None
+
+    @property
+    def subject(self) -> Path:
+        return self.mask or self.folder
 
 
-def start_item(item: BatchItem, progress: Progress | None = None) -> Extraction:
-    return extract(item.mask, item.segments, progress)
+@dataclass(frozen=True)
+class Started:
+    extraction: Extraction
+    earlier_mask: str  # the digest of the one that the case kept when the work began
 
 
-def finish_item(item: BatchItem, extraction: Extraction, model: Scorer) -> Case:
+@dataclass(frozen=True)
+class Finished:
+    case: Case
+    notices: list[str]  # what the user should know of the folder and the review
+
+
+def start_item(item: BatchItem, progress: Progress | None = None) -> Started:
+    folder = CaseFolder(item.folder)
+    previous = folder.load() if folder.exists() else None
+    mask = item.mask or (previous.latest_mask if previous else None)
+    if mask is None:
+        raise InputError(f"{item.folder}: its mask is gone, and it keeps none of its own")
+    return Started(extract(mask, item.segments, progress, previous, item.prefer), _mask_digest(previous))
+
+
+def finish_item(item: BatchItem, started: Started, model: Scorer) -> Finished:
     """Score and save. The corrections of a result that is already in the folder carry over."""
     folder = CaseFolder(item.folder)
-    extraction = replace(extraction, source=replace(extraction.source, patient=item.patient))
-    with naming_file(item.mask):
-        case = label_extraction(extraction, model, item.image, folder.load() if folder.exists() else None)
+    previous = folder.load() if folder.exists() else None
+    if _mask_digest(previous) != started.earlier_mask:
+        raise ConflictError(f"{folder.file}: someone else has changed its mask meanwhile; label it again")
+    source = started.extraction.source
+    extraction = replace(started.extraction, source=replace(source, patient=source.patient or item.patient))
+    with naming_file(item.subject):
+        case = label_extraction(extraction, model, item.image, previous)
         folder.save(case)
-    return case
+        folder.link(case.source)
+    reopened = previous is not None and previous.review.status == "done" != case.review.status
+    return Finished(case, ["It has changed, so it needs review again."] * reopened + folder.notices)
+
+
+def _mask_digest(case: Case | None) -> str:
+    return "" if case is None else case.latest_mask.digest if case.latest_mask else case.source.digest
 
 
 def default_workers(items: int) -> int:
@@ -55,7 +88,7 @@ def default_workers(items: int) -> int:
 
 def run_batch(
     items: Sequence[BatchItem], load_model: Callable[[], Scorer], workers: int = 0
-) -> Iterator[tuple[BatchItem, Case | InputError]]:
+) -> Iterator[tuple[BatchItem, Finished | InputError]]:
     """Each item's case or refusal, in order. A checkpoint that cannot be loaded ends the run."""
     the_model = cache(load_model)
     extractions = _extract_in_pool(items, workers, meanwhile=the_model) if workers else map(_try_start, items)
@@ -67,7 +100,7 @@ def run_batch(
         yield item, _attempt(item, partial(finish_item, item, outcome, model))
 
 
-def _try_start(item: BatchItem) -> Extraction | InputError:
+def _try_start(item: BatchItem) -> Started | InputError:
     return _attempt(item, partial(start_item, item))
 
 
@@ -77,9 +110,9 @@ def _attempt(item: BatchItem, step: Callable[[], T]) -> T | InputError:
     except InputError as error:
         return error
     except MemoryError:
-        return InputError(f"{item.mask}: there is not enough memory for it")
+        return InputError(f"{item.subject}: there is not enough memory for it")
     except Exception as error:  # noqa: BLE001  One odd mask must not end a run of hundreds.
-        return InputError(f"{item.mask}: TopoLab failed on it, with {error!r}")
+        return InputError(f"{item.subject}: TopoLab failed on it, with {error!r}")
 
 
 def _start_worker() -> None:
@@ -96,10 +129,10 @@ def _start_worker() -> None:
 
 def _extract_in_pool(
     items: Sequence[BatchItem], workers: int, meanwhile: Callable[[], object]
-) -> Iterator[Extraction | InputError]:
+) -> Iterator[Started | InputError]:
     # Spawned, since a fork is unsafe once torch has threads.
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
-    waiting: deque[Future[Extraction | InputError]] = deque()
+    waiting: deque[Future[Started | InputError]] = deque()
     done = 0
     try:
         while done < len(items):

@@ -25,6 +25,10 @@ NNUNET_CHANNEL = "0000"
 Key = tuple[str, ...]
 
 
+class NoMasks(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Pair:
     mask: Path
@@ -47,7 +51,7 @@ def find_pairs(
     images_among = _images_among(found, masks, known)
     mask_files = without_other_organs([path for path in found if path not in images_among], segments)
     if not mask_files:
-        raise InputError(f"{masks}: the folder holds no mask ({', '.join(VOLUME_EXTENSIONS)})")
+        raise NoMasks(f"{masks}: the folder holds no mask ({', '.join(VOLUME_EXTENSIONS)})")
     if images is not None:
         return pair_with_images(mask_files, images, masks)
     if not images_among:
@@ -69,6 +73,14 @@ def pair_with_images(masks: Sequence[Path], images: Path, root: Path | None = No
             if pair.mask not in paired or (pair.image and not paired[pair.mask].image):
                 paired[pair.mask] = pair
     return [paired[mask] for mask in masks]
+
+
+def telling_name(parts: Sequence[str]) -> str:
+    """The last part of a path that says more than the kind of its content, such as p1 in p1/seg/mask.nii."""
+    for part in reversed([*parts[:-1], *(stem(Path(name)) for name in parts[-1:])]):
+        if words := [word for word in re.findall(r"[^\W_]+", part.casefold()) if word not in MASK_WORDS]:
+            return " ".join(words)
+    return ""
 
 
 def is_one_image(path: Path) -> bool:

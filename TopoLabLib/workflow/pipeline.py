@@ -1,19 +1,20 @@
 """From a mask to a labelled case. Thinning and the network load only when they are called for."""
 
-import hashlib
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from TopoLabLib.case.case import Case, Source, build_case
 from TopoLabLib.core.coverage import check_coverage
+from TopoLabLib.core.errors import AnotherHeart
 from TopoLabLib.core.graph import VesselGraph
+from TopoLabLib.core.same_heart import same_voxels
 from TopoLabLib.io.fields import naming_file
-from TopoLabLib.io.volumes import read_grid, read_image, read_mask
+from TopoLabLib.io.volumes import read_grid, read_image
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.volume import Image, Mask
+from TopoLabLib.workflow.recognition import Preference, mask_to_label, shows
 
 Progress = Callable[[str], None]
 
@@ -22,6 +23,7 @@ Progress = Callable[[str], None]
 class Extraction:
     graph: VesselGraph
     source: Source
+    mask: Mask
 
 
 def label(
@@ -31,15 +33,16 @@ def label(
     image: Image | Path | str | None = None,
     previous: Case | None = None,
     progress: Progress | None = None,
+    prefer: Preference | None = None,
 ) -> Case:
     """Label the arteries in a mask, given as a file or in memory.
 
     `segments` are the values or names that are artery. `model` is a checkpoint, by default the shipped one.
-    The corrections of `previous`, an earlier result for this heart, carry over.
+    The corrections of `previous`, an earlier result for this heart, carry over. If its own mask has been
+    edited and the file has changed too, `prefer` says which of them counts.
     """
     chosen = [segments] if isinstance(segments, str | int) else segments
-    names = [str(segment) for segment in chosen] or (previous.source.segments if previous else ())
-    extraction = extract(mask, names, progress)
+    extraction = extract(mask, [str(segment) for segment in chosen], progress, previous, prefer)
     scorer = load_scorer(model) if model is None or isinstance(model, (Path, str)) else model
     if progress:
         progress("Labelling")
@@ -52,15 +55,32 @@ def load_scorer(checkpoint: Path | str | None = None, device: str | None = None)
     return load_model(Path(checkpoint) if checkpoint else None, device)
 
 
-def extract(mask: Mask | Path | str, segments: Sequence[str], progress: Progress | None = None) -> Extraction:
+def extract(
+    mask: Mask | Path | str,
+    segments: Sequence[str],
+    progress: Progress | None = None,
+    previous: Case | None = None,
+    prefer: Preference | None = None,
+) -> Extraction:
     from TopoLabLib.centerline import extract_graph
 
     if isinstance(mask, Mask):
-        return Extraction(extract_graph(mask, progress), Source(digest=mask_digest(mask)))
-    voxels = read_mask(mask, segments)
-    with naming_file(Path(mask)):
-        graph = extract_graph(voxels, progress)
-    return Extraction(graph, Source(str(Path(mask).absolute()), tuple(segments), mask_digest(voxels)))
+        voxels, source = _mask_in_memory(mask, previous)
+    else:
+        voxels, source = mask_to_label(Path(mask).absolute(), segments, previous, prefer)
+    with nullcontext() if isinstance(mask, Mask) else naming_file(Path(mask)):
+        return Extraction(extract_graph(voxels, progress), source, voxels)
+
+
+def _mask_in_memory(mask: Mask, previous: Case | None) -> tuple[Mask, Source]:
+    """It counts as an edit of the earlier result's mask."""
+    if previous is None:
+        return mask, Source(digest=mask.digest, origin=mask.digest)
+    if previous.mask is not None and same_voxels(mask, previous.mask):
+        return previous.mask, previous.source
+    if not shows(mask, previous):
+        raise AnotherHeart().about("this mask")
+    return mask, previous.source
 
 
 def label_extraction(
@@ -70,20 +90,9 @@ def label_extraction(
     previous: Case | None = None,
 ) -> Case:
     source = extraction.source
-    if previous and not source.mask:  # a mask in memory, which was loaded from the earlier result's file
-        source = previous.source
-    elif previous:
-        source = replace(
-            source, image=previous.source.image, patient=previous.source.patient or source.patient
-        )
     if isinstance(image, Path | str):
         check_coverage(read_grid(image), extraction.graph.points, f"the CT {image}")
         source = replace(source, image=str(Path(image).absolute()))
     if not isinstance(image, Image):
         image = read_image(source.image) if model.needs_image and source.image else None
-    return build_case(extraction.graph, model, image, source, previous)
-
-
-def mask_digest(mask: Mask) -> str:
-    indices = np.sort(np.ravel_multi_index(tuple(mask.voxels.T), mask.grid.size))
-    return hashlib.sha256(indices.astype("<i8").tobytes()).hexdigest()
+    return build_case(extraction.graph, model, image, source, previous, extraction.mask)

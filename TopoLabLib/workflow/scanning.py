@@ -27,7 +27,7 @@ def find_volumes(root: Path) -> list[Path]:
         slices = [name for name in visible if name not in volumes and name.upper() != "DICOMDIR"]
         if len(slices) > 1 and _is_dicom(here / slices[len(slices) // 2]):
             found.append(here)
-    return sorted(found, key=_natural_order)
+    return sorted(found, key=natural_order)
 
 
 def _is_export(folder: Path, name: str) -> bool:
@@ -44,7 +44,7 @@ def _is_dicom(path: Path) -> bool:
         return False
 
 
-def _natural_order(path: Path) -> list[str | int]:
+def natural_order(path: Path | str) -> list[str | int]:
     """case2 before case10."""
     parts = re.split(r"([0-9]+)", str(path).casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -1,18 +1,16 @@
 """A folder of cases to work through. Only the open case is in memory, and the files are the only state."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from TopoLabLib.case.case import Case, Review
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.review import Review
 from TopoLabLib.core.coverage import check_coverage
-from TopoLabLib.core.errors import InputError
-from TopoLabLib.io.atomic import write_atomically
-from TopoLabLib.io.case_parts import review_from_dict
-from TopoLabLib.io.fields import parse_object, read_bytes
-from TopoLabLib.io.tree_json import Header, read_header
+from TopoLabLib.core.errors import AnotherHeart, InputError
+from TopoLabLib.io.owned import write_owned
+from TopoLabLib.io.tree_json import Header
 from TopoLabLib.io.volumes import read_grid
 from TopoLabLib.outputs.tables import Row, csv_bytes
 from TopoLabLib.review.corrections import default_reader
@@ -20,13 +18,19 @@ from TopoLabLib.review.session import Session
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.workflow.batch import BatchItem, finish_item, start_item
 from TopoLabLib.workflow.case_folder import CaseFolder
-from TopoLabLib.workflow.case_names import absolute, place_masks
-from TopoLabLib.workflow.export import export
-from TopoLabLib.workflow.pairing import find_pairs
+from TopoLabLib.workflow.case_names import absolute
+from TopoLabLib.workflow.export import export, load_current, own_mask
+from TopoLabLib.workflow.matching import Matching
+from TopoLabLib.workflow.pairing import NoMasks, Pair, find_pairs
 from TopoLabLib.workflow.pipeline import Progress
+from TopoLabLib.workflow.recognition import Likeness, Preference, mask_to_label
+from TopoLabLib.workflow.results import Results
+from TopoLabLib.workflow.scanning import natural_order
+from TopoLabLib.workflow.set_aside import forget_note, read_note, write_note
 
 TABLE_NAME = "cases.csv"
-SKIP_NAME = "skipped.json"  # the note on a case that was skipped before it had a result
+READ_ON_OPENING = 8  # masks that are not known by their bytes; the others are read when their turn comes
+UNFINISHED = ("new", "in progress")
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Entry:
     name: str
     patient: str
     folder: Path
-    mask: Path
+    mask: Path | None  # None for a result whose source has gone
     image: Path | None
     pairing_problem: str = ""
 
@@ -45,90 +49,116 @@ class State:
     review: Review
     edit_count: int = 0
     problem: str = ""
+    to_check: int | None = None  # how many places need a look, if that is known
+    outdated: bool = False  # its mask is newer than its tree, so it must be labelled again
 
 
 class Worklist:
+    """Without `masks`, the results alone. `segments` are the artery values, if not those of each result."""
+
     def __init__(
         self,
-        masks: Path | str,
+        masks: Path | str | None,
         output: Path | str,
         images: Path | str | None = None,
         reader: str | None = None,
         segments: Sequence[str] = (),
+        read_at_most: float = READ_ON_OPENING,
     ) -> None:
         self.output = absolute(output)
         self.reader = default_reader() if reader is None else reader
-        pairs = find_pairs(Path(masks), Path(images) if images else None, segments)
-        placements = place_masks([pair.mask for pair in pairs], self.output, copies_match=True)
-        self.entries = [
-            Entry(placed.name, placed.patient, self.output / placed.name, pair.mask, pair.image, pair.problem)
-            for pair, placed in zip(pairs, placements)
-        ]
-        self._headers: dict[Path, tuple[tuple[int, int, int], Header]] = {}
+        self.segments = tuple(segments)
+        self._roots = [absolute(root) for root in (masks, images) if root]
+        self._results = Results(self.output)
+        self._pairs = {pair.mask: pair for pair in self._find_pairs(masks, images)}
+        self._matching = Matching(list(self._pairs), self._results, segments, read_at_most)
+        self._list_entries()
+
+    def examine(self, entry: Entry) -> Entry:
+        """The entry of this one's mask as the file is now: another, if it turns out to be another heart."""
+        if entry.mask is None or entry.mask not in self._pairs:
+            return entry
+        placements = self._matching.placements
+        self._matching.examine(entry.mask)
+        if self._matching.placements is not placements:
+            self._list_entries()
+        return self._entry_of[entry.mask]
 
     def state(self, entry: Entry) -> State:
-        """As it is on disk now. A file that has not changed is not read again."""
-        try:
-            header, skip = self._header(entry), entry.folder / SKIP_NAME
-            review = header.review if header else Review()
-            if review.status == "new" and skip.is_file():
-                review = review_from_dict(parse_object(read_bytes(skip)))
-        except InputError as error:
-            return State(CaseFolder(entry.folder).exists(), Review(), problem=str(error))
-        return State(header is not None, review, header.edit_count if header else 0, entry.pairing_problem)
+        """As it is on disk now."""
+        header = self._results.refresh(entry.name)
+        if entry.name in self._results.damaged:
+            return State(True, Review(), problem=self._results.damaged[entry.name])
+        review = header.review if header else Review()
+        if review.status == "new":
+            review = read_note(entry.folder, entry.mask) or review
+        if header is None:
+            placement = self._matching.placements.get(entry.mask) if entry.mask else None
+            return State(False, review, problem=(placement and placement.notice) or entry.pairing_problem)
+        problem, outdated = self._source_problem(entry, header)
+        if self._likeness(entry) is Likeness.CHANGED and review.status == "done":
+            review = replace(review, status="in progress")
+        return State(
+            True, review, header.edit_count, problem or entry.pairing_problem, header.to_check, outdated
+        )
 
     def unlabelled(self) -> list[Entry]:
+        """Those that have no result, or an outdated one."""
         states = [(entry, self.state(entry)) for entry in self.entries]
-        return [entry for entry, state in states if not state.labelled and state.review.status != "skipped"]
+        return [e for e, s in states if (s.outdated or not s.labelled) and s.review.status != "skipped"]
 
     def with_status(self, *statuses: str) -> list[Entry]:
         return [entry for entry in self.entries if self.state(entry).review.status in statuses]
 
     def step(self, entry: Entry | None, by: int) -> Entry | None:
-        """The next (1) or previous (-1) case. From None, the first that is neither done nor skipped."""
+        """The next (1) or previous (-1) case. From None, the first that is new or in progress."""
         if entry is None:
-            return (self.with_status("new", "in progress") or self.entries)[0]
+            return (self.with_status(*UNFINISHED) or self.entries)[0]
         index = self.entries.index(entry) + by
         return self.entries[index] if 0 <= index < len(self.entries) else None
 
     def open(self, entry: Entry, case: Case | None = None) -> Session:
         """A session that saves each action at once. `case` is the first result of a case that has none."""
         folder = CaseFolder(entry.folder)
+        if self.examine(entry) != entry:
+            entry = replace(entry, mask=None, image=None)  # they are another heart's now
         if case is None:
             case = folder.load()
+            if case.mask is None and entry.mask:
+                folder.link(replace(case.source, mask=str(entry.mask)))
+                case = folder.load()
+            if folder.needs_upgrade:
+                with suppress(InputError):  # a folder that is read-only can still be looked at
+                    folder.save(case, views=False)
         else:
-            case = replace(case, source=replace(case.source, mask=str(entry.mask), patient=entry.patient))
+            case = self._first_result(entry, case)
             folder.save(case)
-        case = replace(
-            case, source=replace(case.source, mask=str(entry.mask)), review=self.state(entry).review
-        )
-        if entry.image and not image_problem(entry, case):
-            case = replace(case, source=replace(case.source, image=str(entry.image)))
+            folder.link(case.source)
+        if case.review.status == "new":
+            case = case.with_review(read_note(entry.folder, entry.mask) or case.review)
+        if entry.image and not link_image(entry, case):
+            case = case.with_source(replace(case.source, image=str(entry.image)))
 
         def save(changed: Case) -> None:
             folder.save(changed, views=changed.review.status == "done")
-            (entry.folder / SKIP_NAME).unlink(missing_ok=True)
+            forget_note(entry.folder)
             self._refresh_table()
 
         self._refresh_table()
         return Session(case, self.reader, save)
 
     def close(self, entry: Entry) -> None:
-        """Bring the markups and the preview up to date, which a single action does not wait for."""
+        """Write the markups and the preview again, which a single action removes and does not wait for."""
         folder = CaseFolder(entry.folder)
-        preview = entry.folder / "preview.png"
-        if folder.exists() and (
-            not preview.exists() or preview.stat().st_mtime < folder.file.stat().st_mtime
-        ):
+        if folder.exists():
             folder.save_views(folder.load())
 
-    def skip(self, entry: Entry, note: str) -> None:
-        """For a case that is not open, which need have no result. Skip the open one through its session."""
+    def set_aside(self, entry: Entry, status: str, note: str) -> None:
+        """Skip a case that is not open, or mark it to discuss. It need have no result."""
         if self.state(entry).labelled:
-            self.open(entry).set_status("skipped", note)
+            self.open(entry).set_status(status, note)
             return
-        review = Review("skipped", self.reader, note)
-        write_atomically(entry.folder / SKIP_NAME, json.dumps(asdict(review)).encode())
+        write_note(entry.folder, entry.mask, Review(status, self.reader, note))
         self._refresh_table()
 
     def rows(self) -> list[Row]:
@@ -141,15 +171,16 @@ class Worklist:
                 "seconds": round(state.review.seconds),
                 "edits": state.edit_count,
                 "note": state.review.note,
-                "problem": state.problem,
-                "mask": str(entry.mask),
-                "image": str(entry.image or ""),
+                "problem": self._without_paths(state.problem, entry),
+                "mask": self._results.relative(entry.mask),
+                "image": self._results.relative(entry.image),
+                "to_check": "" if state.to_check is None else state.to_check,
             }
             for entry, state in zip(self.entries, map(self.state, self.entries))
         ]
 
     def write_table(self) -> Path:
-        write_atomically(self.output / TABLE_NAME, csv_bytes(self.rows()))
+        write_owned(self.output, {TABLE_NAME: csv_bytes(self.rows())})
         return self.output / TABLE_NAME
 
     def _refresh_table(self) -> None:
@@ -157,40 +188,105 @@ class Worklist:
         with suppress(InputError):
             self.write_table()
 
-    def _header(self, entry: Entry) -> Header | None:
-        file = CaseFolder(entry.folder).file
+    def _without_paths(self, text: str, entry: Entry) -> str:
+        for path in (entry.mask, entry.folder, *self._roots) if text else ():
+            text = text.replace(str(path), self._results.relative(path)) if path else text
+        return text
+
+    def _find_pairs(self, masks: Path | str | None, images: Path | str | None) -> list[Pair]:
+        has_results = self._results.headers or self._results.damaged
+        if not masks and not has_results:
+            raise InputError(f"{self.output}: the folder holds no results; choose a folder of masks too")
         try:
-            status = file.stat()
-        except OSError:
-            return None
-        stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
-        if file not in self._headers or self._headers[file][0] != stamp:
-            self._headers[file] = stamp, read_header(file)
-        return self._headers[file][1]
+            return (
+                find_pairs(Path(masks), Path(images) if images else None, self.segments, self._results.knows)
+                if masks
+                else []
+            )
+        except NoMasks:
+            if has_results:
+                return []
+            raise
+
+    def _list_entries(self) -> None:
+        self._entry_of = {
+            mask: Entry(
+                placed.name, placed.patient, self.output / placed.name, mask, pair.image, pair.problem
+            )
+            for (mask, placed), pair in zip(self._matching.placements.items(), self._pairs.values())
+        }
+        self.entries = list(self._entry_of.values())
+        listed = {entry.name for entry in self.entries}
+        for name in sorted({*self._results.headers, *self._results.damaged} - listed, key=natural_order):
+            self.entries.append(self._entry_without_mask(name))
+
+    def _entry_without_mask(self, name: str) -> Entry:
+        if (header := self._results.headers.get(name)) is None:
+            return Entry(name, name, self.output / name, None, None)
+        image = self._results.link(name).image
+        mask = self._matching.source_elsewhere(name)
+        ct = Path(image) if image and Path(image).exists() else None
+        return Entry(name, header.source.patient or name, self.output / name, mask, ct)
+
+    def _likeness(self, entry: Entry) -> Likeness:
+        if entry.mask is None:
+            return Likeness.OTHER
+        return self._matching.verdict_now(entry.mask, entry.name).likeness
+
+    def _source_problem(self, entry: Entry, header: Header) -> tuple[str, bool]:
+        """And whether labelling it again would mend that."""
+        if header.has_draft:
+            return "its mask has been edited, and not labelled since", True
+        if entry.mask is None:
+            link = self._results.link(entry.name)
+            if link.replaced:
+                return f"{Path(link.replaced).name} now holds another heart", False
+            return "its source has gone" if link.mask else "", False
+        verdict = self._matching.verdict_now(entry.mask, entry.name)
+        if verdict.likeness is Likeness.CHANGED or (
+            verdict.likeness is Likeness.UNEXAMINED and header.source.file
+        ):
+            return f"{entry.mask.name} has changed since it was labelled", True
+        if verdict.likeness is Likeness.UNREADABLE:
+            return verdict.problem, False
+        if self.segments and set(self.segments) != set(header.source.segments):
+            return "it was labelled with other artery values", True
+        return "", False
+
+    def _first_result(self, entry: Entry, case: Case) -> Case:
+        if entry.mask is None:
+            raise AnotherHeart("its mask's file now holds another heart").about(entry.name)
+        source = mask_to_label(entry.mask, self.segments, None)[1]
+        return replace(case, source=replace(source, patient=entry.patient))
 
 
-def image_problem(entry: Entry, case: Case) -> str:
-    """Why the case's CT is of no use; empty if it is, or if none was expected."""
+def link_image(entry: Entry, case: Case) -> str:
+    """Record the entry's CT as the case's. The answer is why it is of no use, or else empty."""
     if entry.image is None:
         return entry.pairing_problem
     try:
         check_coverage(read_grid(entry.image), case.graph.points, f"the CT {entry.image}")
     except InputError as error:
         return str(error)
+    with suppress(InputError):  # a folder that is read-only can still be looked at
+        CaseFolder(entry.folder).link(replace(case.source, image=str(entry.image)))
     return ""
 
 
 def label_entry(
-    entry: Entry, model: Scorer, segments: Sequence[str] = (), progress: Progress | None = None
+    entry: Entry,
+    model: Scorer,
+    segments: Sequence[str] = (),
+    progress: Progress | None = None,
+    prefer: Preference | None = None,
 ) -> Case:
-    """Label a case and save it. A CT that the model does not read cannot stop it; see `image_problem`."""
-    folder = CaseFolder(entry.folder)
-    chosen = tuple(segments) or (read_header(folder.file).source.segments if folder.exists() else ())
-    item = BatchItem(
-        entry.mask, entry.folder, chosen, entry.patient, entry.image if model.needs_image else None
-    )
-    return finish_item(item, start_item(item, progress), model)
+    """Label a case and save it. A CT that the model does not read cannot stop it; see `link_image`."""
+    image = entry.image if model.needs_image else None
+    item = BatchItem(entry.mask, entry.folder, tuple(segments), entry.patient, image, prefer)
+    return finish_item(item, start_item(item, progress), model).case
 
 
 def export_entry(entry: Entry, by: Sequence[str] | str = "class") -> list[Path]:
-    return export(CaseFolder(entry.folder).load(), entry.folder, entry.mask, by)
+    folder = CaseFolder(entry.folder)
+    case = load_current(folder)
+    return export(case, entry.folder, own_mask(case, folder), by)

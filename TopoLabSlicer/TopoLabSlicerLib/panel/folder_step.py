@@ -17,7 +17,13 @@ from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.wording import status_title
 from TopoLabSlicerLib.state.workspace import Workspace
 
-STATUS_COLORS = {"new": "#bbbbbb", "in progress": "#ffb000", "done": "#009e73", "skipped": "#606060"}
+STATUS_COLORS = {
+    "new": "#bbbbbb",
+    "in progress": "#ffb000",
+    "discuss": "#cc79a7",
+    "done": "#009e73",
+    "skipped": "#606060",
+}
 
 
 class FolderStep:

@@ -81,7 +81,7 @@ class FolderWork:
         if self.case_folder is not None and self._workspace.opened is not None:
             self._workspace.opened.session.set_status("skipped", note)
         elif self.entry is not None:
-            self._open_worklist().skip(self.entry, note)
+            self._open_worklist().set_aside(self.entry, "skipped", note)
         self.step(1)
 
     def label_all(self) -> None:

@@ -8,7 +8,7 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.tree_json import read_header
 from TopoLabLib.io.volumes import read_image, read_mask
 from TopoLabLib.review.session import Session
-from TopoLabLib.workflow.pipeline import mask_digest
+from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.worklist import Entry, Worklist
 from TopoLabSlicerLib.scene.drawing import Drawing
 from TopoLabSlicerLib.scene.nodes import Node, batch, remove_node
@@ -24,8 +24,9 @@ class LoadedEntry:
     def __init__(self, scene: Node, worklist: Worklist, entry: Entry, segments: Sequence[str]) -> None:
         self._scene, self._worklist, self._entry = scene, worklist, entry
         self._segments = read_header(entry.folder).source.segments if self.labelled else tuple(segments)
-        mask = read_mask(entry.mask, self._segments)
-        self._digest = mask_digest(mask)
+        mask = CaseFolder(entry.folder).load().latest_mask if self.labelled else None
+        mask = mask or read_mask(entry.mask or entry.folder, self._segments)
+        self._digest = mask.digest
         self.source = add_mask(scene, entry.name, mask)
         self.ct: Node | None = None
         self.problem = entry.pairing_problem
@@ -64,6 +65,6 @@ class LoadedEntry:
             return False
         try:
             segments = list(segment_names(self.source))
-            return len(segments) > 1 or mask_digest(mask_from_node(self.source, segments)) != self._digest
+            return len(segments) > 1 or mask_from_node(self.source, segments).digest != self._digest
         except InputError:
             return True

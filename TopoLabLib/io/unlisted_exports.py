@@ -1,0 +1,70 @@
+"""Knows the files that version 0.1 wrote, which kept no list of them, by marks that saving again loses."""
+
+import csv
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+VESSEL_COLUMNS = (
+    "case,name,class,parent,length_mm,total_length_mm,proximal_diameter_mm,mean_diameter_mm,min_diameter_mm,"
+    "max_diameter_mm,scct,confidence,source,variant,tags,dominance"
+)
+CASE_COLUMNS = "case,patient,reader,status,seconds,edits,note,problem,mask,image"
+TOGETHER_SECONDS = 5  # files were written in pairs, so one that is newer than its twin has been changed
+
+
+def unlisted_exports(folder: Path) -> list[Path]:
+    found = [folder / "cases.csv"] if _passes(folder / "cases.csv", _table(CASE_COLUMNS)) else []
+    if not (folder / "tree.json").is_file():
+        return found
+    for pair in _PAIRS:
+        files = {folder / name: test for name, test in pair.items() if (folder / name).is_file()}
+        latest = min((file.stat().st_mtime for file in files), default=0) + TOGETHER_SECONDS
+        found += [
+            file for file, test in files.items() if file.stat().st_mtime <= latest and _passes(file, test)
+        ]
+    return found
+
+
+def _passes(file: Path, test: Callable[[bytes], bool]) -> bool:
+    return file.is_file() and not file.is_symlink() and test(file.read_bytes())
+
+
+def _table(columns: str) -> Callable[[bytes], bool]:
+    def test(content: bytes) -> bool:
+        if not content.startswith(f"{columns}\r\n".encode("utf-8-sig")) or not content.endswith(b"\r\n"):
+            return False
+        rows = csv.reader(io.StringIO(content.decode(errors="replace"), newline=""))
+        return all(len(row) == columns.count(",") + 1 for row in rows)
+
+    return test
+
+
+def _is_markups(content: bytes) -> bool:
+    start = b'v1.0.3.json#", "markups": [{"type": "Curve", "name": '
+    return start in content[:300] and content.endswith(b"}}]}") and b"\n" not in content
+
+
+def _is_preview(content: bytes) -> bool:
+    return content[12:20] == b"IHDR" + (1500).to_bytes(4) and content[37:43] == b"IDATx\x01"
+
+
+def _is_polydata(content: bytes) -> bool:
+    return b'Name="Dominance" NumberOfTuples="1" format="binary"' in content[:500]
+
+
+def _is_nifti(content: bytes) -> bool:
+    return content.startswith(bytes.fromhex("1f8b08000000000000ff"))  # gzip with no name, time or system
+
+
+def _is_segmentation(content: bytes) -> bool:
+    return content.startswith(b"NRRD0004\ntype: uint") and b"\nSegment0_ID:=Segment_" in content[:1000]
+
+
+_PAIRS: list[dict[str, Callable[[bytes], bool]]] = [
+    {"centerlines.mrk.json": _is_markups, "preview.png": _is_preview},
+    {"centerlines.vtp": _is_polydata, "vessels.csv": _table(VESSEL_COLUMNS)},
+    {"labels.nii.gz": _is_nifti, "labels.seg.nrrd": _is_segmentation},
+    {"labels-vessel.nii.gz": _is_nifti, "labels-vessel.seg.nrrd": _is_segmentation},
+    {"labels-scct.nii.gz": _is_nifti, "labels-scct.seg.nrrd": _is_segmentation},
+]

@@ -55,7 +55,10 @@ class TopoLabWidget(ScriptedLoadableModuleWidget):
         self.layout.addWidget(self.panel.widget)
 
     def enter(self) -> None:
-        self.workspace.follow_scene()
+        self.workspace.enter()
+
+    def exit(self) -> None:
+        self.workspace.exit()
 
     def cleanup(self) -> None:
         self.workspace.cleanup()

@@ -28,7 +28,7 @@ def shared_worker():
 
 @pytest.fixture
 def dialogs(world, monkeypatch, tmp_path):  # noqa: F811
-    return slicer_app.install(monkeypatch, world.scene, tmp_path)
+    return slicer_app.install(monkeypatch, world, tmp_path)
 
 
 @pytest.fixture

@@ -231,17 +231,13 @@ def test_the_worker_can_be_cancelled_may_die_stays_warm_and_ends_with_the_scene(
     panel.press("Apply")
     assert python_of(panel) == warm
 
-    display = next(iter(curves(world).values())).GetDisplayNode()
-    assert display.HasObserver(display.JumpToPointEvent) and panel.workspace._watcher.Observations
     scene.Clear(0)
     panel.wait(until=lambda: has_ended(warm) and has_ended(cancelled))
     assert "Undo" not in panel.buttons and panel.ticks == {}
-    assert not panel.workspace._watcher.Observations and not source.HasObserver(
-        slicer.vtkSegmentation.SegmentAdded
-    )
+    assert not source.HasObserver(slicer.vtkSegmentation.SegmentAdded)
     assert {event for _, event, *_ in panel.workspace.Observations} >= set(events)
     panel.module.cleanup()
-    assert not panel.workspace.Observations
+    assert not panel.workspace.Observations and not panel.workspace._clicks.Observations
 
 
 def test_deleting_the_segmentation_while_it_is_labelled_draws_nothing(panel, heart):

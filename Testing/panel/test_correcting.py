@@ -132,18 +132,6 @@ def test_the_keys_rest_while_another_module_is_shown(show_drawn):
     assert not panel.case.edits
 
 
-def test_a_point_that_ctrl_click_inserts_is_taken_out_again(show_drawn, capfd):
-    panel = show_drawn()
-    curve, inserted = curve_of(panel, "d1"), []
-    points = course(curve)
-    curve.AddObserver(curve.PointAddedEvent, lambda *_: inserted.append(True))
-    panel.click_curve(point_on("d1", 0.1))
-    panel.click_curve(point_on("d1"), control=True)
-    capfd.readouterr()  # Slicer logs that its own new point has no radius
-    assert inserted
-    np.testing.assert_allclose(course(curve), points, atol=1e-3)
-
-
 def test_the_scct_view_can_be_chosen_and_corrected_in(show_drawn):
     panel = show_drawn()
     panel.press("SCCT")

@@ -5,7 +5,6 @@ from support.drawn_heart import LOOSE, RUNS, WRONG_LIMB, drawn_case, point_on, s
 from support.scene_nodes import FLIP, captions, color, course, curves, legend, parent_name, radii
 from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene import views
-from TopoLabSlicerLib.scene.clicks import CurveWatcher
 from TopoLabSlicerLib.scene.drawing import Drawing
 from TopoLabSlicerLib.scene.picture import picture_of
 from TopoLabSlicerLib.scene.result import Result
@@ -108,20 +107,6 @@ def test_the_scct_view_parts_a_trunk_at_its_landmarks(world, drawing):
         if stroke.parent is not None:
             np.testing.assert_allclose(course(curve)[0], course(drawing.curves[stroke.parent])[-1])
     assert_shows(world, drawing, draw(world, drawing, case))
-
-
-@pytest.mark.parametrize("by_scct", [False, True])
-def test_a_click_gives_the_segment_and_the_place_and_a_drag_bends_nothing(world, drawing, by_scct):
-    case, clicks = draw(world, drawing, drawn_case(), by_scct), []
-    watcher = CurveWatcher(lambda *click: clicks.append(click), lambda: clicks.append("bent"))
-    watcher.watch(drawing)
-    place = point_on("lad4", 0.8)
-    world.click(place * FLIP)
-    world.click(point_on("d2") * FLIP, drag=(15, 15))
-    watcher.stop()
-    ((segment, index),) = clicks
-    assert segment == segment_of(case, "lad4")
-    assert np.linalg.norm(case.tree.segments[segment].points[index] - place) < 1.5
 
 
 @pytest.mark.parametrize(

@@ -231,11 +231,7 @@ class PanelDriver:
         self.wait()
 
     def click_curve(self, lps, **how):
-        """A user would aim past the letters of a caption, whose place depends on the labels."""
-        names = self.workspace.current.result.node.GetNodeReference("names")
-        names.SetDisplayVisibility(False)
         self.world.click(to_ras(lps), **how)
-        names.SetDisplayVisibility(True)
         self.wait()
 
 
@@ -244,7 +240,7 @@ def standalone_panel(folder, view_size=(640, 520), panel_size=PANEL_SIZE):
     """The module outside pytest, for the benchmark and the guide's pictures."""
     world = World(folder / "cache", view_size)
     with pytest.MonkeyPatch.context() as monkeypatch:
-        install(monkeypatch, world.scene, folder)
+        install(monkeypatch, world, folder)
         panel = PanelDriver(world, panel_size)
         try:
             yield panel

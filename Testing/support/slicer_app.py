@@ -50,14 +50,42 @@ base_classes.ScriptedLoadableModuleWidget = ScriptedLoadableModuleWidget
 base_classes.ScriptedLoadableModuleTest = unittest.TestCase
 
 
+class LayoutManager:
+    """Hands out the world's rendered views, each wrapped as the app's view widgets are."""
+
+    threeDViewCount = 1
+
+    def __init__(self, world):
+        self._world = world
+
+    def threeDWidget(self, index):
+        view = [self._world.three_d][index]
+        return _getters(mrmlViewNode=view.node, threeDView=_getters(interactor=view.interactor))
+
+    def sliceViewNames(self):
+        return tuple(self._world.slice_views)
+
+    def sliceWidget(self, name):
+        view = self._world.slice_views[name]
+        return _getters(mrmlSliceNode=view.node, sliceView=_getters(interactor=view.interactor))
+
+
+def _getters(**values):
+    return types.SimpleNamespace(**{name: (lambda value=value: value) for name, value in values.items()})
+
+
 class Application:
     """`slicer.app`, with settings in a file of the test's own."""
 
-    def __init__(self, settings_file):
+    def __init__(self, settings_file, world):
+        self._world = world
         self._settings = QtCore.QSettings(str(settings_file), QtCore.QSettings.Format.IniFormat)
 
     def userSettings(self):
         return strict_qt.StrictObject(self._settings)
+
+    def layoutManager(self):
+        return LayoutManager(self._world)
 
     def testingEnabled(self):
         return True
@@ -83,7 +111,7 @@ class Dialogs:
         return str(self.path)
 
 
-def install(monkeypatch, scene, folder):
+def install(monkeypatch, world, folder):
     """Make `slicer` look as it does in the app. Returns the dialogs."""
     launcher = folder / "bin" / "PythonSlicer"
     launcher.parent.mkdir(exist_ok=True)
@@ -92,8 +120,8 @@ def install(monkeypatch, scene, folder):
     launcher.chmod(0o755)
     monkeypatch.setenv("PATH", str(launcher.parent), prepend=":")
     dialogs = Dialogs()
-    monkeypatch.setattr(slicer, "app", Application(folder / "settings.ini"), raising=False)
-    monkeypatch.setattr(slicer, "mrmlScene", scene, raising=False)
+    monkeypatch.setattr(slicer, "app", Application(folder / "settings.ini", world), raising=False)
+    monkeypatch.setattr(slicer, "mrmlScene", world.scene, raising=False)
     monkeypatch.setattr(slicer.util, "confirmOkCancelDisplay", dialogs.confirmOkCancelDisplay)
     monkeypatch.setattr(qt, "QFileDialog", dialogs)
     return dialogs

@@ -59,7 +59,6 @@ def _curve(name: str, color: str, points: np.ndarray, radii: np.ndarray) -> dict
         "coordinateSystem": "LPS",
         "coordinateUnits": "mm",
         "locked": True,
-        "fixedNumberOfControlPoints": True,
         "controlPoints": [{"position": point, "visibility": False} for point in points.round(3).tolist()],
         "measurements": [
             {

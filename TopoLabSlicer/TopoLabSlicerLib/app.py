@@ -17,6 +17,18 @@ def scene() -> Any:
     return slicer.mrmlScene
 
 
+def views() -> list[tuple[Any, Any]]:
+    """The node and the interactor of each 3D and slice view. Without a main window there are none."""
+    if (manager := slicer.app.layoutManager()) is None:
+        return []
+    three_d = (manager.threeDWidget(index) for index in range(manager.threeDViewCount))
+    slices = (manager.sliceWidget(name) for name in manager.sliceViewNames())
+    return [
+        *((widget.mrmlViewNode(), widget.threeDView().interactor()) for widget in three_d),
+        *((widget.mrmlSliceNode(), widget.sliceView().interactor()) for widget in slices),
+    ]
+
+
 def python_executable() -> str:
     if executable := shutil.which("PythonSlicer"):
         return executable

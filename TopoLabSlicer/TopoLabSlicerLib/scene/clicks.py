@@ -1,40 +1,103 @@
-"""Hears clicks on the curves of a drawing, and changes to them that did not come from the tree."""
+"""Hears clicks in the views, and finds the point of a centreline that one was aimed at.
 
-from collections.abc import Callable
+Slicer's own picking is of no use here: a curve that can be picked takes every mouse button near it, so that
+zoom, pan and rotation stop there. Our curves are locked, and this only listens.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import slicer
 import vtk
 
-from TopoLabSlicerLib.scene.drawing import Drawing
-from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabLib.volume import transform_points
+from TopoLabSlicerLib.scene.curves import SLICE_REACH_MM
+from TopoLabSlicerLib.scene.nodes import Node, to_ras
+
+# As shares of the view's diagonal, like the width of a curve.
+REACH, ON_CURVE, MAX_SLIP = 0.015, 0.004, 0.004
+SAME_DEPTH_MM = 4.0
 
 
-class CurveWatcher(slicer.util.VTKObservationMixin):
-    """`clicked` gets a segment and the index of a point of it."""
+@dataclass(frozen=True, eq=False)
+class Click:
+    view: Node
+    renderer: Any
+    pixel: np.ndarray
 
-    def __init__(self, clicked: Callable[[int, int], None], bent: Callable[[], None]) -> None:
+    def nearest(self, points: np.ndarray, radii: np.ndarray) -> int | None:
+        """The index of the LPS point that was meant: one near the pointer, or with it in its lumen."""
+        project = self._in_slice if self.view.IsA("vtkMRMLSliceNode") else self._in_3d
+        pixels, depths, pixels_per_mm, shown = project(to_ras(points))
+        diagonal = np.linalg.norm(self.renderer.GetSize())
+        distances = np.linalg.norm(pixels - self.pixel, axis=1)
+        hit = shown & (distances <= np.maximum(REACH * diagonal, radii * pixels_per_mm))
+        if not hit.any():
+            return None
+        hit &= distances <= max(distances[hit].min(), ON_CURVE * diagonal)
+        hit &= depths <= depths[hit].min() + SAME_DEPTH_MM  # where curves cross, the one in front
+        return int(np.where(hit, distances, np.inf).argmin())
+
+    def _in_slice(self, ras: np.ndarray) -> tuple[np.ndarray, ...]:
+        to_world = slicer.util.arrayFromVTKMatrix(self.view.GetXYToRAS())
+        spacing = np.linalg.norm(to_world[:3, :3], axis=0)
+        placed = transform_points(np.linalg.inv(to_world), ras)
+        off_plane = np.abs(placed[:, 2]) * spacing[2]
+        return placed[:, :2], off_plane, 1 / spacing[0], off_plane <= SLICE_REACH_MM
+
+    def _in_3d(self, ras: np.ndarray) -> tuple[np.ndarray, ...]:
+        camera, size = self.renderer.GetActiveCamera(), np.array(self.renderer.GetSize())
+        matrix = camera.GetCompositeProjectionTransformMatrix(size[0] / size[1], -1, 1)
+        projection = slicer.util.arrayFromVTKMatrix(matrix)
+
+        def pixels_of(places: np.ndarray) -> np.ndarray:
+            clipped = places @ projection[:, :3].T + projection[:, 3]
+            return (clipped[:, :2] / clipped[:, 3:] + 1) * size / 2
+
+        pixels, depths = pixels_of(ras), (ras - camera.GetPosition()) @ camera.GetDirectionOfProjection()
+        scale = np.linalg.norm(pixels_of(ras + camera.GetViewUp()) - pixels, axis=1)
+        return pixels, depths, scale, depths > 0
+
+
+class ClickWatcher(slicer.util.VTKObservationMixin):
+    """A click is a press and a release of the left button in one place, with no key held."""
+
+    def __init__(self, clicked: Callable[[Click], None]) -> None:
         super().__init__()
-        self._clicked, self._bent = clicked, bent
-        self._starts: dict[Node, tuple[int, int]] = {}
+        self._clicked = clicked
+        self._views: dict[Any, Node] = {}
+        self._pressed: np.ndarray | None = None
 
-    def watch(self, drawing: Drawing) -> None:
-        for stroke, curve in zip(drawing.strokes, drawing.curves):
-            display = curve.GetDisplayNode()
-            self._starts[display] = stroke.segment, stroke.first
-            self.addObserver(display, display.JumpToPointEvent, self._on_click)
-            # Ctrl+click inserts a point even where their number is fixed.
-            for event in (curve.PointAddedEvent, curve.PointRemovedEvent, curve.PointModifiedEvent):
-                self.addObserver(curve, event, self._on_bent)
-
-    def stop(self) -> None:
+    def watch(self, views: Iterable[tuple[Node, Any]]) -> None:
+        """Each view's node and interactor, in place of those before."""
+        if (wanted := {interactor: view for view, interactor in views}) == self._views:
+            return
         self.removeObservers()
-        self._starts.clear()
+        self._views, self._pressed = wanted, None
+        for interactor in wanted:
+            for event, listener in (
+                (vtk.vtkCommand.LeftButtonPressEvent, self._on_press),
+                (vtk.vtkCommand.MouseMoveEvent, self._on_move),
+                (vtk.vtkCommand.LeftButtonReleaseEvent, self._on_release),
+            ):
+                self.addObserver(interactor, event, listener, priority=1.0)  # before Slicer takes the event
 
-    @vtk.calldata_type(vtk.VTK_OBJECT)
-    def _on_click(self, display: Node, _event: str, click: Any) -> None:
-        segment, first = self._starts[display]
-        self._clicked(segment, first + max(click.GetComponentIndex(), 0))
+    def _on_press(self, interactor: Any, _event: str) -> None:
+        mode = self._views[interactor].GetInteractionNode()
+        is_placing = mode is not None and mode.GetCurrentInteractionMode() != mode.ViewTransform
+        held = interactor.GetControlKey() or interactor.GetShiftKey() or interactor.GetAltKey()
+        self._pressed = None if is_placing or held else np.array(interactor.GetEventPosition())
 
-    def _on_bent(self, _curve: Node, _event: str) -> None:
-        self._bent()
+    def _on_move(self, interactor: Any, _event: str) -> None:
+        if self._pressed is not None:
+            slip = np.linalg.norm(self._pressed - interactor.GetEventPosition())
+            if slip > MAX_SLIP * np.linalg.norm(interactor.GetRenderWindow().GetSize()):
+                self._pressed = None
+
+    def _on_release(self, interactor: Any, _event: str) -> None:
+        pixel, self._pressed = self._pressed, None
+        if pixel is not None:
+            renderer = interactor.GetRenderWindow().GetRenderers().GetFirstRenderer()
+            self._clicked(Click(self._views[interactor], renderer, pixel))

@@ -2,16 +2,17 @@
 
 import numpy as np
 import slicer
-import vtk
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from TopoLabLib.core.polyline import resample
 from TopoLabLib.outputs.markups import rgb
-from TopoLabSlicerLib.scene.nodes import Node, modifying, safe_name, to_ras, vtk_points
+from TopoLabSlicerLib.scene.nodes import Node, modifying, references, safe_name, to_ras, vtk_points
 
-# Sizes are relative to the screen, so a curve is wide enough to click in 3D and hides no lumen up close.
-PICK_GLYPH_SCALE = 12.0  # the points are hidden, but their size still sets how near a click must be
-FREE_STEP_MM, FREE_GLYPH_SCALE = 2.0, 2.0
+SLICE_REACH_MM = 1.5  # a curve shows in a slice view up to this far off the plane, fading from 1 mm on
+SLICE_FADING_MM = 1.0
+# Widths are relative to the screen, as Slicer's glyph scale is.
+SLICE_WIDTH = 0.45
+FREE_STEP_MM, GLYPH_SCALE = 2.0, 2.0
 
 
 def add_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray) -> Node:
@@ -19,7 +20,7 @@ def add_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray) -> 
     curve.SetCurveTypeToLinear()
     curve.SetNumberOfPointsPerInterpolatingSegment(1)
     set_course(curve, points, radii)
-    return _add(scene, curve, name, PICK_GLYPH_SCALE)
+    return _add(scene, curve, name)
 
 
 def add_free_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray) -> Node:
@@ -28,48 +29,81 @@ def add_free_curve(scene: Node, name: str, points: np.ndarray, radii: np.ndarray
     curve = slicer.vtkMRMLMarkupsCurveNode()
     curve.SetControlPointPositionsWorld(vtk_points(points))
     _set_radii(curve, radii)
-    return _add(scene, curve, name, FREE_GLYPH_SCALE)
+    return _add(scene, curve, name)
 
 
 def set_course(curve: Node, points: np.ndarray, radii: np.ndarray) -> None:
-    """Each point is locked, and not the curve, because a locked curve cannot be clicked."""
+    """The points are those below the curve's transform."""
+    lock(curve)
     if _runs_through(curve, points) and np.array_equal(_radii(curve), radii):
         return
+    transform = curve.GetTransformNodeID()
     with modifying(curve):
-        curve.SetFixedNumberOfControlPoints(False)
+        curve.SetAndObserveTransformNodeID(None)
         curve.SetControlPointPositionsWorld(vtk_points(points))
+        curve.SetAndObserveTransformNodeID(transform)
         for index in range(len(points)):
-            curve.SetNthControlPointLocked(index, True)
             curve.SetNthControlPointVisibility(index, False)
-        curve.SetFixedNumberOfControlPoints(True)
         _set_radii(curve, radii)
 
 
+def lock(curve: Node) -> None:
+    """It takes no mouse events. Its number of points stays free, or Markups' Resample would never return."""
+    curve.SetLocked(True)
+    curve.SetFixedNumberOfControlPoints(False)
+
+
 def set_look(curve: Node, color: str, width: float) -> None:
-    if (display := curve.GetDisplayNode()) is None:  # the user has just deleted the curve
+    """`width` is for the 3D views. In a slice view every curve is thin, so that it hides no lumen."""
+    if curve.GetScene() is None:  # the user has just deleted it
         return
-    with modifying(display):
-        display.SetSelectedColor(*rgb(color))
-        display.SetColor(*rgb(color))
-        display.SetLineThickness(width / display.GetGlyphScale())
+    _complete_displays(curve.GetScene(), curve)
+    for display, own_width in zip(references(curve, "display"), (width, SLICE_WIDTH)):
+        with modifying(display):
+            display.SetSelectedColor(*rgb(color))
+            display.SetColor(*rgb(color))
+            display.SetLineThickness(own_width / display.GetGlyphScale())
 
 
-def _add(scene: Node, curve: Node, name: str, glyph_scale: float) -> Node:
+def shows_in(curve: Node, view: Node) -> bool:
+    displays = references(curve, "display") if curve.GetScene() is not None else []
+    if not any(display.GetVisibility(view.GetID()) for display in displays):
+        return False
+    return bool(slicer.vtkMRMLFolderDisplayNode.GetHierarchyVisibility(curve))
+
+
+def _add(scene: Node, curve: Node, name: str) -> Node:
     """Complete before it enters the scene, where each change would reach every view."""
-    display = slicer.vtkMRMLMarkupsDisplayNode()
-    display.SetPropertiesLabelVisibility(False)
-    display.SetPointLabelsVisibility(False)
-    display.SetGlyphScale(glyph_scale)
     curve.SetName(safe_name(name))
-    curve.SetAndObserveDisplayNodeID(scene.AddNode(display).GetID())
+    for in_slices in (False, True):
+        curve.AddAndObserveDisplayNodeID(_add_display(scene, in_slices).GetID())
     return scene.AddNode(curve)
 
 
+def _complete_displays(scene: Node, curve: Node) -> None:
+    """A curve from a scene of format 1 has one display for all views."""
+    if curve.GetNumberOfDisplayNodes() == 1:
+        curve.GetDisplayNode().SetVisibility2D(False)
+        curve.AddAndObserveDisplayNodeID(_add_display(scene, in_slices=True).GetID())
+
+
+def _add_display(scene: Node, in_slices: bool) -> Node:
+    display = slicer.vtkMRMLMarkupsDisplayNode()
+    display.SetPropertiesLabelVisibility(False)
+    display.SetPointLabelsVisibility(False)
+    display.SetGlyphScale(GLYPH_SCALE)
+    display.SetVisibility2D(in_slices)
+    display.SetVisibility3D(not in_slices)
+    display.SetLineColorFadingStart(SLICE_FADING_MM)
+    display.SetLineColorFadingEnd(SLICE_REACH_MM)
+    display.SetLineColorFadingHueOffset(0)
+    return scene.AddNode(display)
+
+
 def _runs_through(curve: Node, points: np.ndarray) -> bool:
-    if curve.GetNumberOfControlPoints() != len(points):
+    present = curve.GetCurvePoints()
+    if curve.GetNumberOfControlPoints() != len(points) or present.GetNumberOfPoints() != len(points):
         return False
-    present = vtk.vtkPoints()
-    curve.GetControlPointPositionsWorld(present)
     return np.allclose(vtk_to_numpy(present.GetData()), to_ras(points), rtol=0, atol=1e-3)
 
 

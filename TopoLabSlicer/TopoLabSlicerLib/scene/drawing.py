@@ -7,8 +7,10 @@ from functools import partial
 import numpy as np
 
 from TopoLabSlicerLib.scene import curves, overlays
+from TopoLabSlicerLib.scene.clicks import Click
 from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node, safe_name
 from TopoLabSlicerLib.scene.picture import Caption, Picture, Stroke
+from TopoLabSlicerLib.scene.placement import OFFSET_ROLE
 from TopoLabSlicerLib.scene.result import Result
 
 CURVE_WIDTH, VESSEL_WIDTH, SEGMENT_WIDTH = 1.6, 2.3, 3.1  # any curve, and those that are selected
@@ -53,6 +55,23 @@ class Drawing:
             curves.set_look(curve, stroke.color, SEGMENT_WIDTH if stroke.segment == segment else width)
         overlays.set_captions(self._overlay("cursor"), [] if point is None else [Caption("", point)])
 
+    def hang_from(self, transform: Node | None) -> None:
+        for node in (*self.curves, *map(self._node.GetNodeReference, OVERLAYS)):
+            if node is not None and node.IsA("vtkMRMLTransformableNode"):
+                node.SetAndObserveTransformNodeID(transform and transform.GetID())
+
+    def place_at(self, click: Click, to_world: Callable[[np.ndarray], np.ndarray]) -> tuple[int, int] | None:
+        """The segment and the index of the point that was clicked, among the curves that show."""
+        shown = [
+            stroke for stroke, curve in zip(self.strokes, self.curves) if curves.shows_in(curve, click.view)
+        ]
+        if not shown:
+            return None
+        places = [(stroke.segment, stroke.first + i) for stroke in shown for i in range(len(stroke.points))]
+        points = to_world(np.concatenate([stroke.points for stroke in shown]))
+        nearest = click.nearest(points, np.concatenate([stroke.radii for stroke in shown]))
+        return None if nearest is None else places[nearest]
+
     def show_legend(self) -> None:
         """Legends share one place in the view, so only one result's is shown."""
         for result in Result.all_in(self._scene):
@@ -73,7 +92,7 @@ class Drawing:
     def remove(self) -> None:
         """The result and all that shows it."""
         folder = self._folder()
-        roles = ("curve", "reformat", *OVERLAYS)
+        roles = ("curve", "reformat", *OVERLAYS, OFFSET_ROLE)
         for node in [node for role in roles for node in references(self._node, role)]:
             remove_node(node)
         self._hierarchy.RemoveItem(folder, False, False)
@@ -129,3 +148,10 @@ class Drawing:
         folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), name)
         hierarchy.SetItemAttribute(folder, FOLDER_ATTRIBUTE, "1")
         return int(folder)
+
+
+def lock_all_curves(scene: Node) -> None:
+    """Those in a scene of format 1 take mouse events and hang Resample, also while their case is not open."""
+    for result in Result.all_in(scene):
+        for curve in references(result.node, "curve"):
+            curves.lock(curve)

@@ -11,7 +11,7 @@ from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
 from TopoLabSlicerLib.scene.picture import Caption
 
 WHITE = "#ffffff"
-OPACITY = 0.9  # a click stops at anything opaque
+OPACITY = 0.9
 RING_STEP_MM, RING_RADIUS_MM, RING_WIDTH_MM = 1.2, 2.0, 0.4
 LEGEND_ROW_HEIGHT, LEGEND_BAR_WIDTH, LEGEND_LETTER_WIDTH = 0.036, 0.05, 0.0075  # as shares of the view
 
@@ -38,7 +38,7 @@ def set_captions(node: Node, captions: Sequence[Caption]) -> None:
     with modifying(node):
         node.RemoveAllControlPoints()
         for caption in captions:
-            index = node.AddControlPointWorld(vtk.vtkVector3d(*to_ras(caption.point)))
+            index = node.AddControlPoint(vtk.vtkVector3d(*to_ras(caption.point)))
             node.SetNthControlPointLabel(index, caption.text)
 
 

@@ -75,8 +75,8 @@ def _strokes(case: Case, runs: list[list[scct.Run]], by_scct: bool) -> list[Stro
 
 
 def _vessel_names(case: Case) -> list[Caption]:
-    """Of several vessels with one name only the longest shows it. Letters take the clicks meant for a
-    curve behind them, so a branch has its name at its tip."""
+    """Of several vessels with one name only the longest shows it. A branch has its name at its tip,
+    where the letters cover no other curve."""
     places = {}
     for vessel in sorted(filter(case.is_main, case.vessels), key=lambda vessel: vessel.length):
         points = join_path(case.tree, vessel.path)[0]

@@ -41,15 +41,13 @@ def _aim_camera(scene: Node, view: CArm, points: np.ndarray) -> None:
         node.ResetClippingRange()
 
 
-def hide_box(scene: Node) -> None:
-    """Slicer's box and its letters would run through the tree."""
-    for view in nodes_of_class(scene, "vtkMRMLViewNode"):
-        view.SetBoxVisible(False)
-        view.SetAxisLabelsVisible(False)
+def is_anatomical(view: Node) -> bool:
+    """A slice view of another group, such as the straightened vessel's, does not show patient space."""
+    return not view.IsA("vtkMRMLSliceNode") or view.GetViewGroup() == 0
 
 
 def centre_slices(scene: Node, point: np.ndarray) -> None:
-    for node in nodes_of_class(scene, "vtkMRMLSliceNode"):
+    for node in filter(is_anatomical, nodes_of_class(scene, "vtkMRMLSliceNode")):
         node.JumpSliceByCentering(*to_ras(point))
 
 
@@ -57,14 +55,19 @@ def show_ct(scene: Node, ct: Node | None) -> None:
     """None clears the background, where another patient's CT might be left."""
     if ct is not None:
         ct.CreateDefaultDisplayNodes()
-        ct.GetDisplayNode().SetAutoWindowLevel(False)
-        ct.GetDisplayNode().SetWindowLevel(CTA_WINDOW, CTA_LEVEL)
-    for view in nodes_of_class(scene, "vtkMRMLSliceCompositeNode"):
-        view.SetBackgroundVolumeID(ct and ct.GetID())
+        if (display := ct.GetDisplayNode()).GetAutoWindowLevel():  # else somebody has chosen a window
+            display.SetAutoWindowLevel(False)
+            display.SetWindowLevel(CTA_WINDOW, CTA_LEVEL)
+    names = {
+        node.GetLayoutName() for node in nodes_of_class(scene, "vtkMRMLSliceNode") if is_anatomical(node)
+    }
+    for layers in nodes_of_class(scene, "vtkMRMLSliceCompositeNode"):
+        if layers.GetLayoutName() in names:
+            layers.SetBackgroundVolumeID(ct and ct.GetID())
 
 
 def make_see_through(source: Node) -> None:
-    """An opaque surface would hide the curves and take their clicks, and a filled outline the lumen."""
+    """An opaque surface would hide the curves, and a filled outline the lumen."""
     display = source.GetDisplayNode()
     if display is not None and source.IsA("vtkMRMLSegmentationNode"):
         display.SetOpacity3D(min(display.GetOpacity3D(), SEE_THROUGH))

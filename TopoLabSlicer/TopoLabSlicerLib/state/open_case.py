@@ -12,10 +12,11 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.alternatives import likeliest_other
 from TopoLabLib.review.session import Session
 from TopoLabSlicerLib.scene import views
-from TopoLabSlicerLib.scene.clicks import CurveWatcher
+from TopoLabSlicerLib.scene.clicks import Click
 from TopoLabSlicerLib.scene.drawing import Drawing
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.picture import picture_of
+from TopoLabSlicerLib.scene.placement import Placement
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.state.selection import Selection
 
@@ -29,15 +30,15 @@ class Picking:
 
 
 class OpenCase:
-    def __init__(self, result: Result, session: Session, watcher: CurveWatcher, by_scct: bool) -> None:
+    def __init__(self, result: Result, session: Session, by_scct: bool = False) -> None:
         self.result = result
         self.session = session
         self.selection: Selection | None = None
         self.picking: Picking | None = None
         self.by_scct = by_scct
         self.drawing = Drawing(result)
+        self.placement = Placement(result)
         self._scene = result.node.GetScene()
-        self._watcher = watcher
         session.subscribe(self._follow_session)
         result.store_case(session.case)
         self.redraw()
@@ -61,7 +62,11 @@ class OpenCase:
         self.selection, self.picking = selection, None
         self._highlight()
         if selection is not None:
-            views.centre_slices(self._scene, selection.point)
+            views.centre_slices(self._scene, self.placement.to_world(selection.point))
+
+    def place_at(self, click: Click) -> Selection | None:
+        place = self.drawing.place_at(click, self.placement.to_world)
+        return place and Selection.at(self.case, *place)
 
     def click(self, place: Selection) -> None:
         picking, self.picking = self.picking, None
@@ -75,31 +80,32 @@ class OpenCase:
         self.redraw()
 
     def look_from(self, angle: str) -> None:
-        views.look_from(self._scene, angle, self._arteries())
+        views.look_from(self._scene, angle, self.centreline)
 
     def bring_into_view(self) -> None:
-        views.hide_box(self._scene)
         self.look_from("AP cranial")
-        views.centre_slices(self._scene, self.case.tree.segments[self.case.tree.attached[0]].points[0])
+        ostium = self.case.tree.segments[self.case.tree.attached[0]].points[0]
+        views.centre_slices(self._scene, self.placement.to_world(ostium))
 
     def turn_to_selection(self) -> None:
-        views.turn_to(self._scene, self.selected.point, self._arteries())
+        views.turn_to(self._scene, self.placement.to_world(self.selected.point), self.centreline)
 
     def add_reformat_curve(self) -> Node:
         selection = self.selected
         points, radii = join_path(self.case.tree, selection.from_ostium)
-        name = f"{selection.vessel.unique_name} from the ostium"
-        return self.drawing.draw_reformat_curve(name, points, radii, self.case.color(selection.segment))
+        name = _("{vessel} from the ostium").format(vessel=selection.vessel.unique_name)
+        return self.drawing.draw_reformat_curve(
+            name, self.placement.to_world(points), radii, self.case.color(selection.segment)
+        )
 
     def redraw(self) -> None:
-        self._watcher.stop()
         self.drawing.draw(picture_of(self.case, self.by_scct))
-        self._watcher.watch(self.drawing)
+        self.follow_transform()
         self._highlight()
 
-    def close(self) -> None:
-        """The curves stay in the scene."""
-        self._watcher.stop()
+    def follow_transform(self) -> None:
+        self.placement.follow(self.case.graph.points)
+        self.drawing.hang_from(self.placement.transform_node)
 
     def _follow_session(self) -> None:
         self.result.store_case(self.case)
@@ -112,5 +118,7 @@ class OpenCase:
         else:
             self.drawing.highlight(selection.vessel.segments, selection.segment, selection.point)
 
-    def _arteries(self) -> np.ndarray:
-        return np.concatenate([segment.points for segment in self.case.tree.segments])
+    @property
+    def centreline(self) -> np.ndarray:
+        """All its points, where the views show them."""
+        return self.placement.to_world(self.case.graph.points)

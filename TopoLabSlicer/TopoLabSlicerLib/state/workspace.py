@@ -4,6 +4,7 @@ from typing import Protocol
 
 import qt
 import slicer
+import vtk
 from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
@@ -17,7 +18,8 @@ from TopoLabLib.worker.jobs import Label
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.jobs.tasks import Tasks
 from TopoLabSlicerLib.scene import views
-from TopoLabSlicerLib.scene.clicks import CurveWatcher
+from TopoLabSlicerLib.scene.clicks import Click, ClickWatcher
+from TopoLabSlicerLib.scene.drawing import lock_all_curves
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.reading import world_grid
 from TopoLabSlicerLib.scene.result import Result
@@ -26,7 +28,6 @@ from TopoLabSlicerLib.scene.writing import add_mask
 from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.inputs import Inputs
 from TopoLabSlicerLib.state.open_case import OpenCase
-from TopoLabSlicerLib.state.selection import Selection
 from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.wording import changes_summary
 from TopoLabSlicerLib.status import Status
@@ -49,26 +50,39 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.inputs = Inputs()
         self.opened: OpenCase | None = None
         self.step = Step.INPUT
+        self.is_entered = False  # whether TopoLab is the module that Slicer shows
         self.reader = Setting.READER.read() or default_reader()
         self._home: Home | None = None
-        self._watcher = CurveWatcher(self._on_click, self._on_bent)
+        self._clicks = ClickWatcher(self._on_click)
         # Apart from the scene's, because the mixin lets go of a node only when it drops all its observers.
         self._source_observers = slicer.util.VTKObservationMixin()
         self._by_scct = False  # the next case opens in the view of the last
-        self._bent = False
         # MRML tells of a change while it is still making it, so the answer waits until Qt is idle.
         self._later = qt.QTimer()
         self._later.setSingleShot(True)
         self._later.timeout.connect(self.follow_scene)
         for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
             self.addObserver(scene, event, self._on_scene_changed)
+        if layout := scene.GetFirstNodeByClass("vtkMRMLLayoutNode"):  # a new layout may bring new views
+            self.addObserver(layout, vtk.vtkCommand.ModifiedEvent, self._on_scene_changed)
+        self.addObserver(scene, scene.EndImportEvent, self._on_scene_imported)
         self.addObserver(scene, scene.StartCloseEvent, self._on_scene_closing)
+        lock_all_curves(scene)
 
     @property
     def current(self) -> OpenCase:
         if self.opened is None:
             raise InputError(_("Click Apply first."))
         return self.opened
+
+    def enter(self) -> None:
+        self.is_entered = True
+        self.follow_scene()
+
+    def exit(self) -> None:
+        """In another module a click is that module's, such as a stroke in Segment Editor."""
+        self.is_entered = False
+        self.follow_scene()
 
     def follow_scene(self) -> None:
         if self.scene.IsBatchProcessing():
@@ -85,9 +99,9 @@ class Workspace(slicer.util.VTKObservationMixin):
                 if self.opened is not None and self.step is Step.INPUT:
                     self.step = Step.REVIEW
             self.inputs.follow_scene()
-            if self._bent and self.opened is not None:
-                self.opened.redraw()
-            self._bent = False
+            if self.opened is not None:
+                self.opened.follow_transform()
+            self._watch_views()
 
     def choose_source(self, source: Node | None) -> None:
         if self.opened is not None:
@@ -98,9 +112,10 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.inputs = Inputs(source)
         for event in SEGMENT_EVENTS:
             self._source_observers.addObserver(source, event, self._on_segments_changed)
+        self._source_observers.addObserver(source, source.TransformModifiedEvent, self._on_scene_changed)
         self.inputs.follow_scene()
         if (result := Result.of(source)) is not None:
-            self.opened = OpenCase(result, self._session(result.load_case()), self._watcher, self._by_scct)
+            self.opened = OpenCase(result, self._session(result.load_case()), self._by_scct)
 
     def choose_from(self, home: Home) -> None:
         self._home = home
@@ -175,7 +190,7 @@ class Workspace(slicer.util.VTKObservationMixin):
     def show_session(self, session: Session) -> None:
         """Make its case the result of the chosen segmentation."""
         result = Result.of(self.inputs.source) or Result.create(self.inputs.source)
-        self.opened = OpenCase(result, session, self._watcher, self._by_scct)
+        self.opened = OpenCase(result, session, self._by_scct)
         self._show_inputs(result)
         self.opened.bring_into_view()
 
@@ -184,7 +199,7 @@ class Workspace(slicer.util.VTKObservationMixin):
             return []
         case, ct = self.opened.case, self.inputs.ct
         grid = ct and world_grid(ct)
-        if grid and not covers(grid, case.graph.points):
+        if grid and not covers(grid, self.opened.centreline):
             return [
                 _("The CT {name} does not cover these arteries. Is it this patient's?").format(
                     name=ct.GetName()
@@ -197,6 +212,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.tasks.stop()
         self._forget_source()
         self.removeObservers()
+        self._clicks.watch([])
         self._later.stop()
 
     def _session(self, case: Case) -> Session:
@@ -212,23 +228,26 @@ class Workspace(slicer.util.VTKObservationMixin):
 
     def _forget_source(self) -> None:
         if self.opened is not None:
-            self.opened.close()
             self._by_scct = self.opened.by_scct
         self._source_observers.removeObservers()
         self.inputs, self.opened = Inputs(), None
 
-    def _on_click(self, segment: int, index: int) -> None:
-        if self.opened is not None:
+    def _watch_views(self) -> None:
+        shown = app.views() if self.is_entered else []
+        self._clicks.watch((node, interactor) for node, interactor in shown if views.is_anatomical(node))
+
+    def _on_click(self, click: Click) -> None:
+        if self.opened is not None and (place := self.opened.place_at(click)) is not None:
             with self.status.reporting():
                 self.status.tell("")
-                self.opened.click(Selection.at(self.opened.case, segment, index))
-
-    def _on_bent(self) -> None:
-        self._bent = True
-        self._later.start(0)
+                self.step = Step.REVIEW
+                (self.opened.select if self.tasks.busy else self.opened.click)(place)
 
     def _on_scene_changed(self, _scene: Node, _event: str) -> None:
         self._later.start(0)
+
+    def _on_scene_imported(self, _scene: Node, _event: str) -> None:
+        lock_all_curves(self.scene)
 
     def _on_segments_changed(self, _source: Node, _event: str) -> None:
         self.inputs.note_new_segments()

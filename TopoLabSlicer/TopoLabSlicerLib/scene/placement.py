@@ -1,0 +1,125 @@
+"""Where a case lies in the views: wherever its segmentation has been moved to since Apply.
+
+A case stays in the world coordinates of its Apply. What shows it hangs from the segmentation's transform, by
+way of an offset that undoes the transform of that time.
+"""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import slicer
+import vtk
+from scipy.spatial import KDTree
+from vtk.util.numpy_support import vtk_to_numpy
+
+from TopoLabLib.core.errors import InputError
+from TopoLabSlicerLib.scene.nodes import LABELMAP, Node, remove_node, to_ras, vtk_points
+from TopoLabSlicerLib.scene.reading import mask_from_node
+from TopoLabSlicerLib.scene.result import Result
+
+OFFSET_ROLE, VOXELS_PARAMETER = "offset", "voxels_to_ras"
+SAME_PLACE_MM = 0.01
+
+
+class Placement:
+    def __init__(self, result: Result) -> None:
+        self._result, self._node = result, result.node
+        if not self._node.GetParameter(VOXELS_PARAMETER):
+            self.settle(transform_of(result.source))
+
+    @property
+    def transform_node(self) -> Node | None:
+        """The one that the case's nodes hang from."""
+        return self._node.GetNodeReference(OFFSET_ROLE) or self._result.source.GetParentTransformNode()
+
+    def to_world(self, points: np.ndarray) -> np.ndarray:
+        return _through(self.transform_node, None, points)
+
+    def from_world(self, points: np.ndarray) -> np.ndarray:
+        return _through(None, self.transform_node, points)
+
+    def has_moved(self, points: np.ndarray) -> bool:
+        return not np.allclose(self.to_world(points), points, rtol=0, atol=SAME_PLACE_MM)
+
+    def settle(self, transform: Any | None) -> None:
+        """The case now lies in the world as it was while the segmentation had this transform."""
+        self._set_offset(transform and transform.GetInverse())
+        self._node.SetParameter(VOXELS_PARAMETER, json.dumps(_voxels_to_ras(self._result.source).tolist()))
+
+    def follow(self, points: np.ndarray) -> None:
+        """Keep up with another transform, or one that was hardened. The points are the centreline's."""
+        source = self._result.source
+        if (offset := self._node.GetNodeReference(OFFSET_ROLE)) is not None:
+            offset.SetAndObserveTransformNodeID(source.GetTransformNodeID())
+        before, now = np.array(json.loads(self._node.GetParameter(VOXELS_PARAMETER))), _voxels_to_ras(source)
+        if not np.allclose(before, now):
+            with suppress(InputError):  # an emptied mask shows nothing of where it went
+                self._follow_hardening(now @ np.linalg.inv(before), points)
+                self._node.SetParameter(VOXELS_PARAMETER, json.dumps(now.tolist()))
+
+    def _follow_hardening(self, change: np.ndarray, points: np.ndarray) -> None:
+        """Resampling changes the voxels' matrix too, but moves no artery. The mask tells the two apart."""
+        mask = mask_from_node(self._result.source, self._result.segments)
+        voxels, parent = KDTree(mask.grid.to_lps(mask.voxels)), self._result.source.GetParentTransformNode()
+        hardened = vtk.vtkGeneralTransform()
+        hardened.Concatenate(slicer.util.vtkMatrixFromArray(change))
+        if (offset := self._node.GetNodeReference(OFFSET_ROLE)) is not None:
+            hardened.Concatenate(_copy(offset.GetTransformToParent()))
+        moved = _through(parent, None, _transformed(hardened, points))
+        if voxels.query(moved)[0].mean() < voxels.query(self.to_world(points))[0].mean():
+            self._set_offset(hardened)
+
+    def _set_offset(self, transform: Any | None) -> None:
+        remove_node(self._node.GetNodeReference(OFFSET_ROLE))
+        if transform is None:
+            return
+        linear = vtk.vtkTransform()
+        is_linear = slicer.vtkMRMLTransformNode.IsGeneralTransformLinear(transform, linear)
+        kind = "vtkMRMLLinearTransformNode" if is_linear else "vtkMRMLTransformNode"
+        offset = self._node.GetScene().AddNewNodeByClass(kind, "TopoLab offset")
+        if is_linear:
+            offset.SetMatrixTransformToParent(linear.GetMatrix())
+        else:
+            offset.SetAndObserveTransformToParent(transform)
+        offset.SetAndObserveTransformNodeID(self._result.source.GetTransformNodeID())
+        self._node.SetNodeReferenceID(OFFSET_ROLE, offset.GetID())
+
+
+def transform_of(source: Node) -> Any | None:
+    """A copy of the node's transform to the world as it is now, or None if it has none."""
+    parent = source.GetParentTransformNode()
+    return parent and _copy(_between(parent, None))
+
+
+def _copy(transform: Any) -> Any:
+    copy = vtk.vtkGeneralTransform()
+    slicer.vtkMRMLTransformNode.DeepCopyTransform(copy, transform)
+    return copy
+
+
+def _between(start: Node | None, end: Node | None) -> Any:
+    transform = vtk.vtkGeneralTransform()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(start, end, transform)
+    return transform
+
+
+def _through(start: Node | None, end: Node | None, points: np.ndarray) -> np.ndarray:
+    return points if start is end else _transformed(_between(start, end), points)
+
+
+def _transformed(transform: Any, points: np.ndarray) -> np.ndarray:
+    moved = vtk.vtkPoints()
+    moved.SetDataTypeToDouble()
+    transform.TransformPoints(vtk_points(np.asarray(points, float)), moved)
+    return to_ras(vtk_to_numpy(moved.GetData())).reshape(np.shape(points))
+
+
+def _voxels_to_ras(source: Node) -> np.ndarray:
+    matrix = vtk.vtkMatrix4x4()
+    if not source.IsA("vtkMRMLSegmentationNode"):
+        source.GetIJKToRASMatrix(matrix)
+    elif (segmentation := source.GetSegmentation()).ContainsRepresentation(LABELMAP):
+        segmentation.GetNthSegment(0).GetRepresentation(LABELMAP).GetImageToWorldMatrix(matrix)
+    return slicer.util.arrayFromVTKMatrix(matrix)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,9 +14,12 @@ from TopoLabLib.case.dominance import derive_dominance
 from TopoLabLib.case.edits import Edit, Unplaced, format_point
 from TopoLabLib.case.labelling import Labelling, label_tree, place_pins
 from TopoLabLib.case.locating import as_point
+from TopoLabLib.case.lumen import measure_diameters
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels
-from TopoLabLib.case.pin_kinds import Confirm, Label, Pin, PlacedPins
+from TopoLabLib.case.pin_kinds import Confirm, Label, Pin, PlacedPins, ScctTag, Tag
 from TopoLabLib.case.review import Review
+from TopoLabLib.case.scct import NONE, Numbering, extent_of, number_tree
+from TopoLabLib.case.stretches import Stretch, overlap
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import Link, VesselGraph
@@ -125,12 +128,31 @@ class Case:
         return {segment: vessel for vessel in self.vessels for segment in vessel.segments}
 
     @property
+    def diameters(self) -> list[np.ndarray]:
+        """For each segment, the lumen's diameter at each of its points."""
+        return measure_diameters(self.tree, self.mask, self.graph.aorta_mm3 > 0)
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        return number_tree(self)
+
+    @cached_property
+    def tagged(self) -> dict[Tag, tuple[Stretch, ...]]:
+        """What each tag marks. One whose vessel has lost its SCCT number marks its own segment."""
+        tagged = {}
+        for pin, segment in self.placed.of(Tag).items():
+            index = pin.point_on(self.tree.segments[segment])
+            extent = self.scct_extent(segment, index) if isinstance(pin, ScctTag) else ()
+            tagged[pin] = extent or (Stretch.whole(self.tree, segment),)
+        return tagged
+
+    @property
     def dominance(self) -> str:
         return self.placed.dominance or derive_dominance(self.labels)
 
     @property
     def unplaced(self) -> tuple[Unplaced, ...]:
-        return (*self.structure.unplaced, *self.placed.unplaced)
+        return (*self.structure.unplaced, *self.placed.unplaced, *self.numbering.unplaced)
 
     @property
     def warnings(self) -> list[str]:
@@ -161,7 +183,15 @@ class Case:
         return EXCLUDED_COLOR if self.tree.segments[segment].standing == "excluded" else UNLABELLED_COLOR
 
     def tags(self, segment: int) -> list[str]:
-        return self.placed.tags.get(segment, [])
+        return self.tags_on([Stretch.whole(self.tree, segment)])
+
+    def tags_on(self, stretches: Sequence[Stretch]) -> list[str]:
+        return sorted({pin.value for pin, marked in self.tagged.items() if overlap(marked, stretches)})
+
+    def scct_extent(self, segment: int, index: int) -> tuple[Stretch, ...]:
+        """All of the SCCT segment that a point of a segment lies in; nothing if it lies in none."""
+        number = self.numbering.run_at(segment, index).number
+        return () if number == NONE else extent_of(self, number)
 
     def bridges_in(self, segment: int) -> list[Link]:
         nodes = set(self.tree.segments[segment].nodes)

@@ -1,14 +1,17 @@
 """The corrections that need only the stored scores, and so take effect at once."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
+import numpy as np
+
 from TopoLabLib.case.edits import DOMINANCES, TAGS, Edit, Unplaced
 from TopoLabLib.case.locating import Locator
+from TopoLabLib.case.trunks import NUMBERS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.tree import Segment
 
 if TYPE_CHECKING:
     from TopoLabLib.case.case import Case
@@ -24,7 +27,6 @@ class PlacedPins:
 
     segments: dict["Pin", int] = field(default_factory=dict)  # of each pin that applies, the latest first
     labels: dict[int, "Pin"] = field(default_factory=dict)
-    tags: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     dominance: str | None = None
     unplaced: list[Unplaced] = field(default_factory=list)
 
@@ -57,6 +59,10 @@ class Pin(Edit):
 
     def segment(self, locator: Locator) -> int | None:
         return locator.place(self) if self.at else WHOLE_CASE
+
+    def point_on(self, segment: Segment) -> int:
+        """The index of the segment's point that lies nearest."""
+        return int(np.linalg.norm(segment.points - np.array(self.at), axis=1).argmin())
 
     def replaces(self, earlier: "Pin", same_segment: bool) -> bool:
         return same_segment and (earlier.kind, earlier.value) == (self.kind, self.value)
@@ -110,8 +116,54 @@ class Tag(Pin):
     def mark(self, segment: int) -> str:
         return f"{self.kind} {self.value} {segment}"
 
-    def place(self, placed: PlacedPins, segment: int, scheme: Scheme) -> None:
-        placed.tags[segment] = sorted({*placed.tags[segment], self.value})
+
+class ScctTag(Tag):
+    """Stored by position like any other, so it stays with the stent when a vessel gets another number."""
+
+    kind, clear_of_forks = "scct-tag", False
+    help = "the same, for the whole SCCT segment at this point"
+    done = "Tagged an SCCT segment as {value}"
+    mark = Pin.mark  # by its point, since one segment may span two SCCT segments
+
+    def added_to(self, case: "Case", segment: int) -> "Case":
+        pin = self.checked(case, segment)
+        if not (extent := case.scct_extent(segment, pin.point_on(case.tree.segments[segment]))):
+            raise InputError("this vessel is not one of the 18 SCCT segments")
+        if any(other.value == pin.value and marked == extent for other, marked in case.tagged.items()):
+            return case
+        return replace(case, pins=(*case.pins, pin))
+
+
+class ScctStart(Pin):
+    kind, metavar, clear_of_forks = "scct-start", "N", False
+    choices = tuple(str(number) for numbers in NUMBERS.values() for number in numbers[1:])
+    help = f"SCCT segment N starts here; N is one of {', '.join(choices)}"
+    done = "Started SCCT segment {value}"
+
+    @property
+    def number(self) -> int:
+        return int(self.value)
+
+    @property
+    def trunk(self) -> str:
+        return next(trunk for trunk, numbers in NUMBERS.items() if self.number in numbers)
+
+    def added_to(self, case: "Case", segment: int) -> "Case":
+        if self.value not in self.choices:
+            raise InputError(
+                f"the SCCT segments whose start can be moved are {', '.join(self.choices)}. Any other starts "
+                "where its vessel does, so split the vessel there and change its label"
+            )
+        changed = case.with_pin(segment, self)
+        for unplaced in changed.numbering.unplaced:
+            if unplaced.edit == self:
+                raise InputError(unplaced.reason)
+        # The reader's latest word holds, so a boundary of theirs that it passes is worked out again.
+        passed = {u.edit for u in changed.numbering.unplaced} - {u.edit for u in case.numbering.unplaced}
+        return replace(changed, pins=tuple(pin for pin in changed.pins if pin not in passed))
+
+    def replaces(self, earlier: Pin, same_segment: bool) -> bool:
+        return (earlier.kind, earlier.value) == (self.kind, self.value)
 
 
 class Dominance(Pin):

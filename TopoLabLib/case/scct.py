@@ -1,22 +1,28 @@
-"""The 18 segments of the SCCT model, derived from classes, names and landmarks along the trunks."""
+"""The 18 segments of the SCCT model, derived from classes, names and the boundaries along the trunks."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from TopoLabLib.case.case import Case
-from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, join_path
-from TopoLabLib.core.orientation import TO_APEX
+from TopoLabLib.case.edits import Unplaced
+from TopoLabLib.case.naming import Vessel
+from TopoLabLib.case.pin_kinds import ScctStart
+from TopoLabLib.case.stretches import Stretch, length_of
+from TopoLabLib.case.trunks import NUMBERS, TYPICAL_MM, Basis, Start, Trunk
 from TopoLabLib.core.polyline import arc_lengths
 
+if TYPE_CHECKING:
+    from TopoLabLib.case.case import Case
+
 NONE = 19  # an artery that the model of 18 does not number
-UNDETERMINED = 20  # a trunk whose landmark is missing
 TITLES = {
     1: "Proximal RCA", 2: "Mid RCA", 3: "Distal RCA", 4: "R-PDA", 5: "LM", 6: "Proximal LAD", 7: "Mid LAD",
     8: "Distal LAD", 9: "D1", 10: "D2", 11: "Proximal LCX", 12: "OM1", 13: "Mid and distal LCX", 14: "OM2",
-    15: "L-PDA", 16: "R-PLB", 17: "RI", 18: "L-PLB", NONE: "No SCCT segment", UNDETERMINED: "Undetermined",
+    15: "L-PDA", 16: "R-PLB", 17: "RI", 18: "L-PLB", NONE: "No SCCT segment",
 }  # fmt: skip
 _BY_CLASS = {"R-PDA": 4, "LM": 5, "L-PDA": 15, "R-PLB": 16, "RI": 17, "L-PLB": 18}
 _BY_NAME = {"D1": 9, "D2": 10, "OM1": 12, "OM2": 14}
@@ -27,11 +33,6 @@ _SHADES = {
     **{number: (name, 0) for name, number in _BY_CLASS.items()},
 }  # fmt: skip
 
-TO_ACUTE_MARGIN = np.array([-1.0, -0.3, -0.8])
-WIDE_MM = 1.5
-MIN_LAD_MM = 70.0  # a shorter one stops before the apex
-MIN_PAST_MARGIN_MM = 10.0
-
 
 @dataclass(frozen=True)
 class Run:
@@ -40,12 +41,71 @@ class Run:
     number: int
     first: int
     last: int
+    estimated: bool = False  # the start or the end of its SCCT segment is an estimate
+
+
+@dataclass(frozen=True)
+class Numbering:
+    runs: list[list[Run]]  # for each segment, in order; only a trunk's may be more than one
+    bases: dict[tuple[int, int], Basis]  # what a trunk's boundary rests on, by segment and number
+    unplaced: list[Unplaced]
+
+    def run_at(self, segment: int, index: int) -> Run:
+        """Of the step that leaves a point; at the segment's end, of the step that reaches it."""
+        return next((run for run in self.runs[segment] if index < run.last), self.runs[segment][-1])
+
+
+@dataclass(frozen=True)
+class ScctSegment:
+    number: int
+    stretches: tuple[Stretch, ...]  # its main course, from its start to its furthest tip
+    extent: tuple[Stretch, ...]  # all of it, with side branches and other vessels of that number
+    length: float  # of the main course
+    estimated: bool
+    tags: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        return TITLES[self.number]
+
+
+def scct_runs(case: "Case") -> list[list[Run]]:
+    return case.numbering.runs
+
+
+def scct_segments(case: "Case") -> list[ScctSegment]:
+    """Those of the 18 that the heart has, by number."""
+    courses: dict[int, dict[Vessel, list[Stretch]]] = defaultdict(lambda: defaultdict(list))
+    estimated = set()
+    for segment, runs in enumerate(scct_runs(case)):
+        vessel = case.vessel_of[segment]
+        for run in runs:
+            if segment in vessel.path and run.number != NONE:
+                courses[run.number][vessel].append(Stretch(segment, run.first, run.last))
+            if run.estimated:
+                estimated.add(run.number)
+    found = []
+    for number, by_vessel in sorted(courses.items()):
+        main = tuple(max(by_vessel.values(), key=lambda course: length_of(case.tree, course)))
+        extent = extent_of(case, number)
+        tags = tuple(case.tags_on(extent))
+        found.append(ScctSegment(number, main, extent, length_of(case.tree, main), number in estimated, tags))
+    return found
+
+
+def extent_of(case: "Case", number: int) -> tuple[Stretch, ...]:
+    return tuple(
+        Stretch(segment, run.first, run.last)
+        for segment, runs in enumerate(scct_runs(case))
+        for run in runs
+        if run.number == number
+    )
 
 
 def scct_summary(runs: list[list[Run]], segments: Iterable[int]) -> str:
     """Such as "6 + 7 + 8", which no spreadsheet takes for a date."""
     numbers = dict.fromkeys(run.number for s in segments for run in runs[s] if run.number != NONE)
-    return " + ".join("undetermined" if number == UNDETERMINED else str(number) for number in numbers)
+    return " + ".join(map(str, numbers))
 
 
 def scct_of_steps(runs: list[Run]) -> np.ndarray:
@@ -53,79 +113,92 @@ def scct_of_steps(runs: list[Run]) -> np.ndarray:
     return np.repeat([run.number for run in runs], [run.last - run.first for run in runs])
 
 
-def scct_color(case: Case, number: int) -> str:
+def scct_of_samples(case: "Case", runs: list[list[Run]]) -> np.ndarray:
+    """The number of each sample of `case.structure.locator`."""
+    locator, numbers = case.structure.locator, []
+    for index, segment in enumerate(case.tree.segments):
+        steps = np.searchsorted(arc_lengths(segment.points)[1:-1], locator.along[locator.owners == index])
+        numbers.append(scct_of_steps(runs[index])[steps])
+    return np.concatenate(numbers)
+
+
+def scct_color(case: "Case", number: int) -> str:
     name, shade = _SHADES.get(number, ("", 0))
     if name not in case.scheme.names:
-        return "#ffffff" if number == UNDETERMINED else "#909090"
+        return "#909090"
     rgb = np.array(case.scheme[name].rgb)
     rgb += shade * (1 - rgb if shade > 0 else rgb)
     return "#" + bytes(round(255 * channel) for channel in rgb).hex()
 
 
-def scct_runs(case: Case) -> list[list[Run]]:
-    """For each segment its stretches, in order. Only those of a trunk may be more than one."""
-    runs = [[Run(NONE, 0, len(segment.points) - 1)] for segment in case.tree.segments]
-    for vessel in case.vessels:
-        if vessel.label in _TRUNKS:
-            # A loose piece has no ostium to measure from.
-            attached = case.tree.segments[vessel.path[0]].standing == "attached"
-            stretches = _TRUNKS[vessel.label](case, vessel) if attached else _UNKNOWN
-        else:
-            stretches = [(0.0, _BY_CLASS.get(vessel.label or "") or _BY_NAME.get(vessel.name, NONE))]
-        starts, numbers = map(np.array, zip(*stretches))
-        for index in vessel.segments:
-            arc = _distance_to(case, vessel, index) + arc_lengths(case.tree.segments[index].points)
-            steps = numbers[np.searchsorted(starts, (arc[:-1] + arc[1:]) / 2, side="right") - 1]
-            edges = [0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(steps)]
-            runs[index] = [Run(int(steps[first]), first, last) for first, last in pairwise(edges)]
-    return runs
+def number_tree(case: "Case", typical: Mapping[int, float] = TYPICAL_MM) -> Numbering:
+    numbering = Numbering([], {}, [])
+    for index, segment in enumerate(case.tree.segments):
+        vessel = case.vessel_of[index]
+        number = _BY_CLASS.get(vessel.label or "") or _BY_NAME.get(vessel.name, NONE)
+        numbering.runs.append([Run(number if vessel.label else NONE, 0, len(segment.points) - 1)])
+    pins = case.placed.of(ScctStart)
+    for pin, index in pins.items():
+        if pin.number not in NUMBERS.get(case.labels[index] or "", ()):
+            numbering.unplaced.append(Unplaced(pin, f"segment {pin.number} starts on the {pin.trunk}"))
+    for trunk, offsets in _trunks(case).items():
+        starts = trunk.starts(_given_starts(case, trunk, offsets, numbering.unplaced), typical)
+        _number_trunk(case, starts, offsets, numbering)
+    return numbering
 
 
-Stretches = list[tuple[float, int]]  # from this many millimetres along the trunk, this number
-_UNKNOWN = [(0.0, UNDETERMINED)]
+def _trunks(case: "Case") -> dict[Trunk, dict[int, float]]:
+    """Each trunk, with the distance along it to each of its segments. A loose piece carries on the last."""
+    trunks: dict[Trunk, dict[int, float]] = {}
+    for vessel in case.vessels:  # those with an ostium come first
+        if vessel.label not in NUMBERS:
+            continue
+        owner = trunk = Trunk(case.tree, case.vessels, vessel)
+        offset = 0.0
+        if case.tree.segments[vessel.path[0]].standing != "attached":
+            owner = next((other for other in trunks if other.vessel.label == vessel.label), trunk)
+            if owner is trunk:
+                ostia = case.graph.points[list(case.graph.ostia)]
+                offset = np.linalg.norm(ostia - trunk.points[0], axis=1).min()
+            else:
+                gaps = np.linalg.norm(owner.points - trunk.points[0], axis=1)
+                offset = owner.arc[gaps.argmin()] + gaps.min()
+        trunks.setdefault(owner, {}).update({s: offset + trunk.distance_to(s) for s in vessel.segments})
+    return trunks
 
 
-def _distance_to(case: Case, vessel: Vessel, segment: int) -> float:
-    """Along a vessel, to the start of a segment that is part of it or leaves it."""
-    above = case.tree.path_to(segment)[:-1]
-    return sum(case.tree.segments[index].length for index in above if index in vessel.segments)
+def _given_starts(
+    case: "Case", trunk: Trunk, offsets: Mapping[int, float], unplaced: list[Unplaced]
+) -> dict[int, float]:
+    given: dict[int, float] = {}
+    for pin, index in case.placed.of(ScctStart).items():  # the latest first
+        if index in offsets and pin.trunk == trunk.vessel.label:
+            segment = case.tree.segments[index]
+            along = offsets[index] + arc_lengths(segment.points)[pin.point_on(segment)]
+            settled = {NUMBERS[pin.trunk][0]: 0.0, **given}
+            if clash := [n for n, at in settled.items() if (n - pin.number) * (at - along) <= 0]:
+                side = "after" if clash[0] < pin.number else "before"
+                unplaced.append(Unplaced(pin, f"segment {pin.number} must start {side} segment {clash[0]}"))
+            else:
+                given[pin.number] = along
+    return given
 
 
-def _branches(case: Case, trunk: Vessel) -> list[Vessel]:
-    return [v for v in case.vessels if v.parent is not None and case.vessels[v.parent] is trunk]
-
-
-def _furthest(case: Case, trunk: Vessel, direction: np.ndarray) -> float:
-    points = join_path(case.tree, trunk.path)[0]
-    return float(arc_lengths(points)[np.argmax(points @ direction)])
-
-
-def _rca(case: Case, trunk: Vessel) -> Stretches:
-    margin = _furthest(case, trunk, TO_ACUTE_MARGIN)
-    if not MIN_PAST_MARGIN_MM <= margin <= trunk.length - MIN_PAST_MARGIN_MM:
-        return _UNKNOWN
-    return [(0.0, 1), (margin / 2, 2), (margin, 3)]
-
-
-def _lad(case: Case, trunk: Vessel) -> Stretches:
-    def is_landmark(branch: Vessel) -> bool:
-        if branch.name != "D1" and (branch.label != "S" or branch.length < REPORTABLE_MM):
-            return False
-        points, radii = join_path(case.tree, branch.path)
-        return 2 * float(np.median(radii[arc_lengths(points) <= REPORTABLE_MM])) > WIDE_MM
-
-    origins = [_distance_to(case, trunk, b.path[0]) for b in _branches(case, trunk) if is_landmark(b)]
-    if not origins:
-        return _UNKNOWN
-    first, apex = min(origins), _furthest(case, trunk, TO_APEX)
-    if apex < max(MIN_LAD_MM, first):
-        return [(0.0, 6), (first, UNDETERMINED)]
-    return [(0.0, 6), (first, 7), ((first + apex) / 2, 8)]
-
-
-def _lcx(case: Case, trunk: Vessel) -> Stretches:
-    origins = [_distance_to(case, trunk, b.path[0]) for b in _branches(case, trunk) if b.name == "OM1"]
-    return [(0.0, 11), (origins[0], 13)] if origins else _UNKNOWN
-
-
-_TRUNKS = {"RCA": _rca, "LAD": _lad, "LCX": _lcx}
+def _number_trunk(
+    case: "Case", starts: list[Start], offsets: Mapping[int, float], numbering: Numbering
+) -> None:
+    places = {}
+    for index, offset in offsets.items():
+        arc = offset + arc_lengths(case.tree.segments[index].points)
+        places[index] = np.searchsorted([start.along for start in starts], (arc[:-1] + arc[1:]) / 2) - 1
+    last = max(steps.max() for steps in places.values())
+    for index, steps in places.items():
+        loose = case.tree.segments[index].standing != "attached"
+        edges = [0, *(np.flatnonzero(np.diff(steps)) + 1).tolist(), len(steps)]
+        numbering.runs[index] = []
+        for first, end in pairwise(edges):
+            bounds = starts[steps[first] : min(steps[first] + 1, last) + 1]
+            estimated = any(bound.basis == "estimate" for bound in bounds)
+            estimated |= loose and bounds[0].basis != "reader"
+            numbering.runs[index].append(Run(bounds[0].number, first, end, estimated))
+            numbering.bases[index, bounds[0].number] = bounds[0].basis

@@ -11,7 +11,7 @@ from typing import Any
 from TopoLabLib.case.case import Case, Source
 from TopoLabLib.case.pin_kinds import Confirm, Label, Pin
 from TopoLabLib.case.review import Review
-from TopoLabLib.case.scct import NONE, UNDETERMINED, Run, scct_runs
+from TopoLabLib.case.scct import NONE, Run, scct_runs
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.limits import MAX_SEGMENTS
 from TopoLabLib.core.same_heart import samples_of
@@ -193,11 +193,7 @@ def _segment_to_dict(case: Case, index: int, runs: list[Run]) -> dict[str, Any]:
         "standing": segment.standing,
         "bridged": bool(case.bridges_in(index)),
         "tags": case.tags(index),
-        "scct": [
-            {**asdict(run), "number": "undetermined" if run.number == UNDETERMINED else run.number}
-            for run in runs
-            if run.number != NONE
-        ],
+        "scct": [asdict(run) for run in runs if run.number != NONE],
         "points": segment.points.tolist(),
         "radii": segment.radii.tolist(),
     }

@@ -9,7 +9,6 @@ from TopoLabLib.case.case import UNLABELLED_COLOR, Case
 from TopoLabLib.case.naming import UNNAMED, ordinal
 from TopoLabLib.case.voxel_assignment import assign_voxels
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.polyline import arc_lengths
 from TopoLabLib.volume import Grid, Mask
 
 GROUPINGS = ("class", "vessel", "scct")
@@ -75,16 +74,11 @@ def _by_class(case: Case, numbered: bool) -> tuple[np.ndarray, dict[int, Region]
 
 
 def _by_scct(case: Case) -> tuple[np.ndarray, dict[int, Region]]:
-    locator, values = case.structure.locator, []
-    for index, runs in enumerate(scct.scct_runs(case)):
-        inner_points = arc_lengths(case.tree.segments[index].points)[1:-1]
-        steps = np.searchsorted(inner_points, locator.along[locator.owners == index])
-        values.append(scct.scct_of_steps(runs)[steps])
     regions = {
         number: _region(case, number, title, scct.scct_color(case, number))
         for number, title in scct.TITLES.items()
     }
-    return np.concatenate(values), regions
+    return scct.scct_of_samples(case, scct.scct_runs(case)), regions
 
 
 def _region(case: Case, value: int, name: str, color: str, label: str = "") -> Region:

@@ -1,14 +1,16 @@
 """centerlines.mrk.json: the vessels as named, coloured curves for Slicer."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from TopoLabLib.case.calibre import diameter_profile
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import Vessel, join_path, longest_path
 from TopoLabLib.case.scct import scct_runs, scct_summary
+from TopoLabLib.case.stretches import course_of
 from TopoLabLib.core.polyline import resample
 
 SCHEMA = (
@@ -30,17 +32,25 @@ def markups_bytes(case: Case) -> bytes:
             continue
         for limb, path in enumerate(_limbs(case, vessel)):
             name = f"{vessel.unique_name} branch {limb}" if limb else vessel.unique_name
-            curve = _curve(name, case.color(path[0]), *resample(*join_path(case.tree, path), STEP_MM))
+            curve = _curve(name, case.color(path[0]), *lumen_of(case, path))
             curve["display"]["propertiesLabelVisibility"] = not limb and case.is_main(vessel)
             title = case.scheme[vessel.label].title if vessel.label else "No label"
             numbers = scct_summary(runs, path)
             curve["description"] = f"{title}; SCCT {numbers}" if numbers else title
             curves.append(curve)
     for number, bridge in enumerate(map(list, case.graph.bridges), 1):
-        curve = _curve(f"Bridge {number}", "#ffffff", case.graph.points[bridge], case.graph.radii[bridge])
+        curve = _curve(f"Bridge {number}", "#ffffff", case.graph.points[bridge], np.zeros(2))
         curve["display"] |= {"lineDiameter": BRIDGE_MM, "opacity": 0.5}
         curves.append(curve)
     return json.dumps({"@schema": SCHEMA, "markups": curves}).encode()
+
+
+def lumen_of(case: Case, path: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced points along consecutive segments, and the lumen's radius at each; 0 in a gap."""
+    points = resample(*join_path(case.tree, path), STEP_MM)[0]
+    along, diameters = diameter_profile(case, course_of(case.tree, path))
+    at = np.linspace(0, sum(case.tree.segments[segment].length for segment in path), len(points))
+    return points, np.nan_to_num(np.interp(at, along, diameters)) / 2
 
 
 def _limbs(case: Case, vessel: Vessel) -> Iterator[list[int]]:

@@ -36,7 +36,7 @@ def polydata_bytes(case: Case) -> bytes:
             position, number = segment.points[place], steps[min(place, len(steps) - 1)]
             if node not in point_of_node:
                 point_of_node[node] = len(points)
-                points.append(_Point(position, segment.radii[place], label, number, False))
+                points.append(_Point(position, case.diameters[index][place] / 2, label, number, False))
             line.append(point_of_node[node])
             for share in INTO_GAP if place in segment.gaps else ():
                 line.append(len(points))

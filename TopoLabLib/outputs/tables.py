@@ -3,15 +3,13 @@
 import csv
 import io
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 
-import numpy as np
-
+from TopoLabLib.case.calibre import calibre_of
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.naming import join_path
 from TopoLabLib.case.scct import scct_runs, scct_summary
-from TopoLabLib.core.polyline import resample
+from TopoLabLib.case.stretches import Stretch, course_of
 
-PROXIMAL_MM = 10.0
 Row = Mapping[str, str | int | float]
 
 
@@ -34,14 +32,6 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
         first = case.tree.segments[vessel.path[0]]
         if first.standing == "excluded":
             continue
-        diameters = 2 * resample(*join_path(case.tree, vessel.path), 0.25)[1]
-        along = np.linspace(0, vessel.length, len(diameters))
-        # A branch's centreline starts on its parent's axis, where the lumen is the parent's.
-        own = along >= min(0.0 if first.parent is None else first.radii[0], vessel.length / 2)
-        starts = np.cumsum([0, *(case.tree.segments[s].length for s in vessel.path)])
-        lumen = ~np.any([case.tree.segments[s].in_gap(along - at) for s, at in zip(vessel.path, starts)], 0)
-        own = own & lumen if (own & lumen).any() else along == along[-1]
-        diameters, along = diameters[own], along[own]
         sources = {case.labelling.sources[segment] for segment in vessel.segments}
         rows.append(
             {
@@ -51,10 +41,7 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
                 "parent": "" if vessel.parent is None else case.vessels[vessel.parent].unique_name,
                 "length_mm": round(vessel.length, 1),
                 "total_length_mm": round(sum(case.tree.segments[s].length for s in vessel.segments), 1),
-                "proximal_diameter_mm": round(float(diameters[along <= along[0] + PROXIMAL_MM].mean()), 2),
-                "mean_diameter_mm": round(float(diameters.mean()), 2),
-                "min_diameter_mm": round(float(diameters.min()), 2),
-                "max_diameter_mm": round(float(diameters.max()), 2),
+                **diameter_cells(case, course_of(case.tree, vessel.path)),
                 "scct": scct_summary(runs, vessel.path),
                 "confidence": round(case.vessel_confidence(vessel), 3),
                 "source": next(source for source in ("user", "derived", "model") if source in sources),
@@ -63,6 +50,15 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
                 "dominance": case.dominance,
                 "bridges": sum(len(case.tree.segments[s].gaps) for s in vessel.segments),
                 "bridged_mm": round(sum(case.tree.segments[s].gap_length for s in vessel.segments), 1),
+                "scct_estimated": "yes" if any(r.estimated for s in vessel.path for r in runs[s]) else "no",
+                "diameters_from": "radii" if case.mask is None else "mask",
             }
         )
     return rows
+
+
+def diameter_cells(case: Case, course: Sequence[Stretch]) -> Row:
+    """Empty where there is no lumen to measure."""
+    calibre = calibre_of(case, course)
+    figures = [round(mm, 2) for mm in astuple(calibre)] if calibre else [""] * 4
+    return dict(zip((f"{kind}_diameter_mm" for kind in ("proximal", "mean", "min", "max")), figures))

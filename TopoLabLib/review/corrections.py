@@ -2,7 +2,7 @@
 
 import getpass
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import TypeVar
@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import Edit
-from TopoLabLib.case.pin_kinds import Label, Pin
+from TopoLabLib.case.pin_kinds import Label, Pin, ScctTag, Tag
 from TopoLabLib.case.reshape_kinds import Reshape
 from TopoLabLib.case.review import now
+from TopoLabLib.case.stretches import Stretch, overlap
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 
@@ -39,9 +40,22 @@ def add_pin(case: Case, segment: int, pin: Pin, value: str = "") -> Case:
     return replace(pin, value=value).added_to(case, segment)
 
 
-def remove_pin(case: Case, segment: int, pin: Pin, value: str = "") -> Case:
-    """Without what this pin would replace."""
-    return replace(case, pins=add_pin(case, segment, pin, value).pins[:-1])
+def untag(case: Case, segment: int, pin: Tag, tag: str) -> Case:
+    """Take a tag off a segment, or off the SCCT segment there if `pin` is of that kind."""
+    tag, index = (
+        replace(pin, value=tag).checked(case, segment).value,
+        pin.point_on(case.tree.segments[segment]),
+    )
+    extent, whole = case.scct_extent(segment, index), (Stretch.whole(case.tree, segment),)
+
+    def tags_on(stretches: Sequence[Stretch]) -> list[Tag]:
+        return [t for t, marked in case.tagged.items() if t.value == tag and overlap(marked, stretches)]
+
+    if isinstance(pin, ScctTag):
+        return without_pins(case, tags_on(extent or whole))
+    # A segment may span two SCCT segments, and the one at the point goes first.
+    here = [other for other in tags_on(whole) if other in tags_on(extent)]
+    return without_pins(case, here or tags_on(whole))
 
 
 def set_name(case: Case, segment: int, pin: Label, name: str) -> Case:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import Edit
-from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Dominance, Label, Pin, Tag
+from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Dominance, Label, Pin, ScctStart, ScctTag, Tag
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Reshape
 from TopoLabLib.case.review import STATUSES, Review, now
 from TopoLabLib.case.structure import Structure
@@ -109,7 +109,18 @@ class Session:
     def tag(self, segment: int, tag: str, on: bool = True, near: ArrayLike | None = None) -> list[Change]:
         if on:
             return self.pin(Tag, segment, tag, near)
-        return self.apply(corrections.remove_pin(self.case, segment, self._edit(Tag, segment, near), tag))
+        return self.apply(corrections.untag(self.case, segment, self._edit(Tag, segment, near), tag))
+
+    def tag_scct(
+        self, segment: int, tag: str, on: bool = True, near: ArrayLike | None = None
+    ) -> list[Change]:
+        """Tag the whole SCCT segment that lies here."""
+        if on:
+            return self.pin(ScctTag, segment, tag, near)
+        return self.apply(corrections.untag(self.case, segment, self._edit(ScctTag, segment, near), tag))
+
+    def start_scct(self, segment: int, number: int, near: ArrayLike | None = None) -> list[Change]:
+        return self.pin(ScctStart, segment, str(number), near)
 
     def set_dominance(self, dominance: str | None) -> list[Change]:
         """None lets it follow from the labels again."""

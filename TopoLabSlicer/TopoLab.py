@@ -1,31 +1,29 @@
 """The entry that Slicer loads. It finds the classes below by their names."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import qt
+from slicer.i18n import tr as _
+from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import (
     ScriptedLoadableModule,
+    ScriptedLoadableModuleLogic,
     ScriptedLoadableModuleTest,
     ScriptedLoadableModuleWidget,
 )
+
+if TYPE_CHECKING:
+    from TopoLabLib.case.case import Case
 
 # Installed, TopoLabLib lies beside this file. In a checkout it lies one folder up, off Slicer's path.
 _ROOT = Path(__file__).resolve().parents[1]
 if (_ROOT / "TopoLabLib").is_dir() and str(_ROOT) not in sys.path:
     sys.path.append(str(_ROOT))
 
-HELP = """
-<p>Names the coronary arteries in a segmentation. Choose it, tick the segments that are artery, and click
-<b>Apply</b>. To correct a label, click the curve and then the right class. <b>N</b> goes to the next
-doubtful place, and <b>C</b> confirms it.</p>
-<p>Research software, not a medical device. Check every label. No data leaves this computer.</p>
-"""
-ACKNOWLEDGEMENT = """
-An independent implementation of TopoLab (Topology-Preserving Automatic Labeling of Coronary Arteries via
-Anatomy-aware Connection Classifier, MICCAI 2023).
-"""
+LIBRARIES = ("TopoLabLib", "TopoLabSlicerLib")
 
 
 class TopoLab(ScriptedLoadableModule):
@@ -34,11 +32,19 @@ class TopoLab(ScriptedLoadableModule):
 
         super().__init__(parent)
         parent.title = "TopoLab"
-        parent.categories = ["Cardiac"]
+        parent.categories = [translate("qSlicerAbstractCoreModule", "Cardiac")]
         parent.dependencies = ["Colors", "Markups", "Segmentations"]
         parent.contributors = ["The TopoLab for 3D Slicer contributors"]
-        parent.helpText = HELP
-        parent.acknowledgementText = ACKNOWLEDGEMENT
+        parent.helpText = _(
+            "<p>Names the coronary arteries in a segmentation. Choose it under <b>Input</b> and click "
+            "<b>Apply</b>. Under <b>Review</b>, <b>N</b> goes to the next place that needs a look and "
+            "<b>C</b> accepts it. To correct a label, click the curve and then the right class.</p>"
+            "<p>Research software, not a medical device. Check every label. No data leaves this computer.</p>"
+        )
+        parent.acknowledgementText = _(
+            "An independent implementation of TopoLab (Topology-Preserving Automatic Labeling of Coronary "
+            "Arteries via Anatomy-aware Connection Classifier, MICCAI 2023)."
+        )
         parent.icon = qt.QIcon(str(resource("Icons/TopoLab.png")))
 
 
@@ -60,8 +66,47 @@ class TopoLabWidget(ScriptedLoadableModuleWidget):
     def exit(self) -> None:
         self.workspace.exit()
 
+    def onReload(self) -> None:
+        """Slicer reloads only this file, so the libraries are forgotten and then imported afresh."""
+        for name in [name for name in sys.modules if name.partition(".")[0] in LIBRARIES]:
+            del sys.modules[name]
+        super().onReload()
+
     def cleanup(self) -> None:
         self.workspace.cleanup()
+
+
+class TopoLabLogic(ScriptedLoadableModuleLogic):
+    """For the Python console and for scripts. It needs no widget and no main window."""
+
+    def __init__(self) -> None:
+        from TopoLabSlicerLib.logic import ScriptLabeller
+
+        super().__init__()
+        self._labeller = ScriptLabeller()
+
+    def label(
+        self,
+        segmentation: Any,
+        segments: Sequence[str | int] | None = None,
+        ct: Any = None,
+        model: str | Path = "",
+    ) -> "Case":
+        """Does what Apply does, and waits for it. Raises InputError if the input cannot be used.
+
+        `segmentation` may also be a label map. `segments` are the arteries' ids, names or values.
+        """
+        return self._labeller.label(segmentation, segments, ct, str(model))
+
+    def installPackages(self) -> None:
+        """Installs what labelling needs, if anything is missing, without asking."""
+        from TopoLabSlicerLib.jobs import installer
+
+        installer.ensure_packages(ask=False)
+
+    def close(self) -> None:
+        """Ends the background process, which otherwise waits for the next call until Slicer ends."""
+        self._labeller.worker.stop()
 
 
 class TopoLabTest(ScriptedLoadableModuleTest):

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import slicer
+from scipy.spatial import KDTree
 
 from support.drawn_heart import draw_mask, drawn_case, point_on, segment_of
 from support.phantoms import to_array
 from support.scene_nodes import FLIP, course, curves
 from support.stored import STORED
+from support.worklists import open_folder, write_labelled
 from TopoLabLib.outputs.markups import markups_bytes, rgb
 from TopoLabLib.volume import Image
 from TopoLabSlicerLib.scene.writing import add_ct, add_mask
@@ -148,3 +150,18 @@ def test_apply_leaves_the_box_the_axis_labels_and_a_chosen_window_alone(panel):
     assert panel.workspace.inputs.ct is ct and curves(panel.world)
     assert (ct.GetDisplayNode().GetWindow(), ct.GetDisplayNode().GetLevel()) == (1200, 400)
     assert view.GetBoxVisible() and view.GetAxisLabelsVisible()
+
+
+def test_the_masks_surface_shows_in_a_worklist_and_stays_hidden_once_hidden(panel, tmp_path):
+    def surface():
+        return panel.workspace.current.result.node.GetNodeReference("surface")
+
+    write_labelled(tmp_path, 2)
+    open_folder(panel, tmp_path)
+    points = slicer.util.arrayFromModelPoints(surface()) * FLIP
+    assert KDTree(panel.case.mask.points).query(points)[0].max() < 1
+    shown = panel.world.screenshot()
+    panel.press("Show the mask's surface")
+    assert (panel.world.screenshot() != shown).any(axis=2).sum() > 500
+    panel.press("Next")
+    assert not surface().GetDisplayNode().GetVisibility3D()

@@ -3,6 +3,7 @@
 Importing this puts the strict `qt` and the scripted module's base classes in place.
 """
 
+import importlib
 import sys
 import types
 import unittest
@@ -43,10 +44,20 @@ class ScriptedLoadableModuleWidget:
     def setup(self):
         pass
 
+    def onReload(self):
+        """The app runs the entry file again, cleans up this widget and sets up a new one."""
+        importlib.reload(sys.modules["TopoLab"])
+        self.cleanup()
+
+
+class ScriptedLoadableModuleLogic:
+    pass
+
 
 base_classes = sys.modules["slicer.ScriptedLoadableModule"] = types.ModuleType("ScriptedLoadableModule")
 base_classes.ScriptedLoadableModule = ScriptedLoadableModule
 base_classes.ScriptedLoadableModuleWidget = ScriptedLoadableModuleWidget
+base_classes.ScriptedLoadableModuleLogic = ScriptedLoadableModuleLogic
 base_classes.ScriptedLoadableModuleTest = unittest.TestCase
 
 

@@ -191,6 +191,12 @@ class Session:
         self._follow(case, started=case.edits != old.edits or case.mask_is_edited != old.mask_is_edited)
         return changes
 
+    def restart(self, case: Case) -> None:
+        """Go on from a new result that lies elsewhere in space, so that no earlier state can come back."""
+        self._done.clear()
+        self._undone.clear()
+        self._become(case, case.review)
+
     def keep_mask(self, mask: Mask) -> None:
         """Save the arteries as they are now, until the tree is made from them. Undo leaves that alone."""
         if (case := self.case.with_draft(mask)) is not self.case:

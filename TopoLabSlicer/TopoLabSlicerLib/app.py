@@ -59,5 +59,21 @@ def pip_install(arguments: list[str], constraints: Path) -> None:
     )
 
 
+def open_segment_editor(segmentation: Any, segment: str, volume: Any) -> None:
+    slicer.util.selectModule("SegmentEditor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(segmentation)
+    editor.setSourceVolumeNode(volume)
+    editor.setCurrentSegmentID(segment)
+
+
+def add_to_segment_editor(widget: Any) -> None:
+    slicer.util.getModuleWidget("SegmentEditor").layout.insertWidget(0, widget)
+
+
+def open_topolab() -> None:
+    slicer.util.selectModule("TopoLab")
+
+
 def module_widget() -> Any:
     return slicer.util.getModuleWidget("TopoLab")

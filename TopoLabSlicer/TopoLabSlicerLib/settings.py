@@ -12,6 +12,7 @@ class Setting(Enum):
     CHECKPOINT = "checkpoint"
     DEVICE = "device"
     WHEELS_FOLDER = "wheels"
+    SURFACE_HIDDEN = "surface hidden"  # any text means yes
     EXPORT_FOLDER = "export"
     MASKS_FOLDER = "Masks"
     IMAGES_FOLDER = "CT images"

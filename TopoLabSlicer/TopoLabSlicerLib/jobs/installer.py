@@ -34,14 +34,15 @@ def missing_packages(installed: dict[str, str]) -> dict[str, Requirement]:
     }
 
 
-def ensure_packages() -> None:
+def ensure_packages(ask: bool = True) -> None:
     """Ask once and install. Raises InputError, saying what to do next, if anything is still missing."""
     installed = installed_versions()
     missing = missing_packages(installed)
     if not missing:
         return
     names, wheels = ", ".join(missing), Setting.WHEELS_FOLDER.read()
-    _ask(names, wheels)
+    if ask:
+        _ask(names, wheels)
     source = ["--no-index", "--find-links", wheels] if wheels else []
     keep = {name: version for name, version in installed.items() if name not in missing}
     try:

@@ -21,6 +21,7 @@ START = [
 ]
 START_TIMEOUT_MS = 30_000
 STOP_TIMEOUT_MS = 2_000
+POLL_MS = 500
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ class WorkerClient:
             self._start()
         self._listener = listener
         self._process.write(encode(job))
+
+    def wait(self) -> None:
+        """Until the listener has heard how the job ended. No events are handled meanwhile."""
+        while self._listener is not None and self.running:
+            self._process.waitForReadyRead(POLL_MS)
+        self._on_exit()
 
     def stop(self) -> None:
         """End the worker at once. The listener of a job under way hears nothing more."""

@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
+from TopoLabLib.volume import Mask
 from TopoLabSlicerLib.scene import curves, overlays
 from TopoLabSlicerLib.scene.clicks import Click
 from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node, safe_name
 from TopoLabSlicerLib.scene.picture import Caption, Picture, Stroke
 from TopoLabSlicerLib.scene.placement import OFFSET_ROLE
 from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.scene.surface import add_surface, show_surface
 
 CURVE_WIDTH, VESSEL_WIDTH, SEGMENT_WIDTH = 1.6, 2.3, 3.1  # any curve, and those that are selected
 FOLDER_ATTRIBUTE = "TopoLab.Folder"
@@ -20,6 +22,7 @@ OVERLAYS: dict[str, Callable[[Node], Node]] = {
     "marks": partial(overlays.add_captions, name="Ostia and cuts", glyph_scale=3.2, text_scale=2.2),
     "cursor": partial(overlays.add_captions, name="Position", glyph_scale=4.2, text_scale=0, color="#000000"),
     "bridges": partial(overlays.add_model, name="Bridges"),
+    "surface": add_surface,
     "legend": partial(overlays.add_model, name="Legend"),
     "colors": partial(overlays.add_color_table, name="TopoLab legend"),
 }
@@ -54,6 +57,9 @@ class Drawing:
             width = VESSEL_WIDTH if stroke.segment in vessel else CURVE_WIDTH
             curves.set_look(curve, stroke.color, SEGMENT_WIDTH if stroke.segment == segment else width)
         overlays.set_captions(self._overlay("cursor"), [] if point is None else [Caption("", point)])
+
+    def draw_surface(self, mask: Mask | None, visible: bool) -> None:
+        show_surface(self._overlay("surface"), self._result.source, mask, visible)
 
     def hang_from(self, transform: Node | None) -> None:
         for node in (*self.curves, *map(self._node.GetNodeReference, OVERLAYS)):

@@ -66,7 +66,7 @@ class Placement:
         hardened = vtk.vtkGeneralTransform()
         hardened.Concatenate(slicer.util.vtkMatrixFromArray(change))
         if (offset := self._node.GetNodeReference(OFFSET_ROLE)) is not None:
-            hardened.Concatenate(_copy(offset.GetTransformToParent()))
+            hardened.Concatenate(_copy(_between(offset, parent)))
         moved = _through(parent, None, _transformed(hardened, points))
         if voxels.query(moved)[0].mean() < voxels.query(self.to_world(points))[0].mean():
             self._set_offset(hardened)

@@ -24,16 +24,19 @@ def mask_from_node(source: Node, segments: Sequence[str]) -> Mask:
     try:
         if not segments:
             raise InputError("tick the segments that are coronary artery")
-        if source.IsA("vtkMRMLSegmentationNode"):
-            mask = _segmentation_mask(source, segments)
-        else:
-            mask = mask_from_array(slicer.util.arrayFromVolume(source), _volume_grid(source), segments)
+        mask = untransformed_mask(source, segments)
         if (grid := _in_world(mask.grid, source)) is None:
             return _warped(mask, source)
         check_grid(grid)
         return Mask(grid, mask.voxels)
     except InputError as error:
         raise InputError(f"{source.GetName()}: {error}.") from error
+
+
+def untransformed_mask(source: Node, segments: Sequence[str]) -> Mask:
+    if source.IsA("vtkMRMLSegmentationNode"):
+        return _segmentation_mask(source, segments)
+    return mask_from_array(slicer.util.arrayFromVolume(source), _volume_grid(source), segments)
 
 
 def world_grid(volume: Node) -> Grid | None:

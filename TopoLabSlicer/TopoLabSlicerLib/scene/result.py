@@ -45,6 +45,11 @@ class Result:
     def segments(self) -> list[str]:
         return list(json.loads(self.node.GetParameter("segments") or "[]"))
 
+    @property
+    def stamp(self) -> str:
+        """It changes whenever the stored case does."""
+        return str(self.node.GetParameter("case"))
+
     def store_inputs(self, segments: Sequence[str], ct: Node | None) -> None:
         with modifying(self.node):
             self.node.SetParameter("segments", json.dumps(list(segments)))

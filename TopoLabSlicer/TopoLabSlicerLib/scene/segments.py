@@ -9,6 +9,7 @@ from TopoLabLib.io.volumes import label_values
 from TopoLabSlicerLib.scene.nodes import Node, nodes_of_class
 
 MAX_MASK_VALUE = 255
+BACKDROP_ATTRIBUTE = "TopoLab.Backdrop"  # marks a volume that is neither mask nor CT
 SEGMENT_EVENTS = (
     slicer.vtkSegmentation.SegmentAdded,
     slicer.vtkSegmentation.SegmentRemoved,
@@ -66,6 +67,7 @@ def _volumes(scene: Node) -> list[Node]:
         if node.GetClassName() in ("vtkMRMLScalarVolumeNode", "vtkMRMLLabelMapVolumeNode")
         and node.GetImageData() is not None
         and not node.GetHideFromEditors()
+        and not node.GetAttribute(BACKDROP_ATTRIBUTE)
     ]
 
 

@@ -18,6 +18,7 @@ from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.picture import picture_of
 from TopoLabSlicerLib.scene.placement import Placement
 from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.selection import Selection
 
 
@@ -40,7 +41,7 @@ class OpenCase:
         self.placement = Placement(result)
         self._scene = result.node.GetScene()
         session.subscribe(self._follow_session)
-        result.store_case(session.case)
+        self._store()
         self.redraw()
         self.drawing.show_legend()
 
@@ -79,6 +80,9 @@ class OpenCase:
         self.by_scct = on
         self.redraw()
 
+    def show_surface(self) -> None:
+        self.drawing.draw_surface(self.case.mask, visible=not Setting.SURFACE_HIDDEN.read())
+
     def look_from(self, angle: str) -> None:
         views.look_from(self._scene, angle, self.centreline)
 
@@ -100,6 +104,7 @@ class OpenCase:
 
     def redraw(self) -> None:
         self.drawing.draw(picture_of(self.case, self.by_scct))
+        self.show_surface()
         self.follow_transform()
         self._highlight()
 
@@ -107,8 +112,12 @@ class OpenCase:
         self.placement.follow(self.case.graph.points)
         self.drawing.hang_from(self.placement.transform_node)
 
-    def _follow_session(self) -> None:
+    def _store(self) -> None:
         self.result.store_case(self.case)
+        self.stored = self.result.stamp
+
+    def _follow_session(self) -> None:
+        self._store()
         self.selection = self.selection and self.selection.carried_to(self.case)
         self.redraw()
 

@@ -1,5 +1,6 @@
 """The module's state: the chosen inputs and the open case, kept in step with the scene."""
 
+from collections.abc import Callable
 from typing import Protocol
 
 import qt
@@ -14,7 +15,6 @@ from TopoLabLib.core.resources import resource
 from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.review.corrections import default_reader
 from TopoLabLib.review.session import Session
-from TopoLabLib.worker.jobs import Label
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.jobs.tasks import Tasks
 from TopoLabSlicerLib.scene import views
@@ -27,6 +27,7 @@ from TopoLabSlicerLib.scene.segments import SEGMENT_EVENTS, mask_nodes
 from TopoLabSlicerLib.scene.writing import add_mask
 from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.inputs import Inputs
+from TopoLabSlicerLib.state.labelling import Labelling
 from TopoLabSlicerLib.state.open_case import OpenCase
 from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.wording import changes_summary
@@ -52,7 +53,9 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.step = Step.INPUT
         self.is_entered = False  # whether TopoLab is the module that Slicer shows
         self.reader = Setting.READER.read() or default_reader()
+        self._enter_listeners: list[Callable[[], None]] = []
         self._home: Home | None = None
+        self._tried = ""  # the stamp of the result that was last tried, so that it is refused only once
         self._clicks = ClickWatcher(self._on_click)
         # Apart from the scene's, because the mixin lets go of a node only when it drops all its observers.
         self._source_observers = slicer.util.VTKObservationMixin()
@@ -75,9 +78,15 @@ class Workspace(slicer.util.VTKObservationMixin):
             raise InputError(_("Click Apply first."))
         return self.opened
 
+    def on_enter(self, listener: Callable[[], None]) -> None:
+        self._enter_listeners.append(listener)
+
     def enter(self) -> None:
         self.is_entered = True
         self.follow_scene()
+        with self.status.reporting():
+            for listener in self._enter_listeners:
+                listener()
 
     def exit(self) -> None:
         """In another module a click is that module's, such as a stroke in Segment Editor."""
@@ -98,6 +107,7 @@ class Workspace(slicer.util.VTKObservationMixin):
                 self.choose_source((labelled or masks)[-1])
                 if self.opened is not None and self.step is Step.INPUT:
                     self.step = Step.REVIEW
+            self._follow_result()
             self.inputs.follow_scene()
             if self.opened is not None:
                 self.opened.follow_transform()
@@ -115,6 +125,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         self._source_observers.addObserver(source, source.TransformModifiedEvent, self._on_scene_changed)
         self.inputs.follow_scene()
         if (result := Result.of(source)) is not None:
+            self._tried = result.stamp
             self.opened = OpenCase(result, self._session(result.load_case()), self._by_scct)
 
     def choose_from(self, home: Home) -> None:
@@ -168,24 +179,21 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.status.tell(_("This heart is synthetic: code drew it from an atlas. Click Apply."))
 
     def apply(self) -> None:
-        mask, source, model = self.inputs.mask(), self.inputs.source, self.tasks.model
-        result = Result.of(source)
-        # A result that cannot be opened still holds corrections, so it is refused and not replaced.
-        previous = self.opened.case if self.opened else result.load_case() if result else None
+        labelling, source = Labelling(self.inputs, self.tasks.model, self.opened), self.inputs.source
 
         def done(case: Case) -> None:
             if source is not self.inputs.source or source.GetScene() is None:
                 return
             self.step = Step.REVIEW
             if self.opened is None:
-                self.show_session(self._session(case))
+                session = self._session(case)
+                labelling.settle()
+                self.show_session(session)
             else:
                 self._show_inputs(self.opened.result)
-                self.status.tell(changes_summary(self.opened.session.apply(case)))
+                self.status.tell(changes_summary(labelling.update(self.opened, case)))
 
-        self.tasks.run_network(
-            _("Working"), self.inputs.ct, lambda image: Label(model, mask, image, previous), done
-        )
+        self.tasks.run_network(_("Working"), self.inputs.ct, labelling.job, done)
 
     def show_session(self, session: Session) -> None:
         """Make its case the result of the chosen segmentation."""
@@ -231,6 +239,14 @@ class Workspace(slicer.util.VTKObservationMixin):
             self._by_scct = self.opened.by_scct
         self._source_observers.removeObservers()
         self.inputs, self.opened = Inputs(), None
+
+    def _follow_result(self) -> None:
+        """A script may have labelled the chosen segmentation."""
+        source = self.inputs.source
+        result = source and Result.of(source)
+        known = self.opened.stored if self.opened else self._tried
+        if result is not None and result.stamp != known:
+            self.choose_source(source)
 
     def _watch_views(self) -> None:
         shown = app.views() if self.is_entered else []

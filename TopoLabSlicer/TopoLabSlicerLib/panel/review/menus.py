@@ -1,4 +1,4 @@
-"""The actions that are needed less often, in three menus."""
+"""The actions that are needed less often."""
 
 from functools import partial
 
@@ -7,6 +7,7 @@ from slicer.i18n import tr as _
 from TopoLabLib.case.edits import DOMINANCES, TAGS
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Bridge
 from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.panel.review.edit_mask import EditMask
 from TopoLabSlicerLib.panel.review.view_menu import ViewMenu
 from TopoLabSlicerLib.panel.widgets import Part, row
 from TopoLabSlicerLib.state.corrections import Corrections
@@ -16,7 +17,9 @@ from TopoLabSlicerLib.state.workspace import Workspace
 
 class Menus:
     def __init__(self, workspace: Workspace, controls: Controls) -> None:
-        self._parts: list[Part] = [menu(workspace, controls) for menu in (MendMenu, MarkMenu, ViewMenu)]
+        self._parts: list[Part] = [
+            part(workspace, controls) for part in (MendMenu, EditMask, MarkMenu, ViewMenu)
+        ]
         self.widget = row(*(part.widget for part in self._parts))
 
     def refresh(self) -> None:

@@ -6,6 +6,7 @@ from slicer.i18n import tr as _
 
 from TopoLabLib.core.orientation import C_ARM_VIEWS
 from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.workspace import Workspace
 
 
@@ -17,10 +18,17 @@ class ViewMenu:
         for name, view in C_ARM_VIEWS.items():
             entry(f"{_(name)}\t{view.describe()}", partial(self._look_from, name))
         menu.addSeparator()
+        self._surface = entry(_("Show the mask's surface"), self._toggle_surface)
+        self._surface.setCheckable(True)
         self._curve = entry(_("Add a curve from the ostium to this vessel's tip"), self._add_curve)
 
     def refresh(self) -> None:
+        self._surface.setChecked(not Setting.SURFACE_HIDDEN.read())
         self._curve.setEnabled(self._workspace.current.selection is not None)
+
+    def _toggle_surface(self) -> None:
+        Setting.SURFACE_HIDDEN.save("" if self._surface.isChecked() else "yes")
+        self._workspace.current.show_surface()
 
     def _look_from(self, angle: str) -> None:
         self._workspace.current.look_from(angle)

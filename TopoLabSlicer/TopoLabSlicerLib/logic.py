@@ -1,0 +1,74 @@
+"""Labelling from a script: nodes go in and a case comes out, with no widget and no event loop."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.review.session import Session
+from TopoLabLib.worker.jobs import Job, ModelChoice, NeedsImage
+from TopoLabSlicerLib.jobs import installer
+from TopoLabSlicerLib.jobs.worker_client import Listener, WorkerClient
+from TopoLabSlicerLib.scene import views
+from TopoLabSlicerLib.scene.nodes import Node, batch
+from TopoLabSlicerLib.scene.reading import image_from_node
+from TopoLabSlicerLib.state.inputs import Inputs
+from TopoLabSlicerLib.state.labelling import Labelling
+from TopoLabSlicerLib.state.open_case import OpenCase
+
+
+class ScriptLabeller:
+    def __init__(self) -> None:
+        self.worker = WorkerClient()
+
+    def label(self, source: Node, segments: Sequence[str | int] | None, ct: Node | None, model: str) -> Case:
+        inputs = Inputs(source)
+        if ct is not None:
+            inputs.choose_ct(ct)
+        inputs.follow_scene()
+        if segments is not None:
+            inputs.ticked = [
+                _key(inputs, str(one)) for one in ([segments] if isinstance(segments, str) else segments)
+            ]
+        elif not inputs.ticked:
+            raise InputError(
+                f"{source.GetName()} holds {_listing(inputs)}; say which are artery with segments="
+            )
+        choice = ModelChoice(model)
+        labelling = Labelling(inputs, choice)
+        if (needs_image := self._run(NeedsImage(choice))) and inputs.ct is None:
+            raise InputError("this model reads the CT; give it with ct=")
+        case = self._run(labelling.job(image_from_node(inputs.ct) if needs_image else None))
+        with batch(source.GetScene()):  # its end also tells an open panel of the new result
+            OpenCase(labelling.settle(), Session(case))
+            views.make_see_through(source)
+        return case
+
+    def _run(self, job: Job) -> Any:
+        if missing := installer.missing_packages(installer.installed_versions()):
+            raise InputError(f"{', '.join(missing)} must be installed first: call installPackages()")
+        answers: list[Any] = []
+        self.worker.submit(job, Listener(lambda _stage: None, answers.append, answers.append, answers.append))
+        self.worker.wait()
+        if isinstance(answers[0], InputError):
+            raise answers[0]
+        return answers[0]
+
+
+def _key(inputs: Inputs, wanted: str) -> str:
+    """A segment's id or a label map's value, or else its name."""
+    keys = (
+        [wanted]
+        if wanted in inputs.segments
+        else [k for k, name in inputs.segments.items() if name == wanted]
+    )
+    if len(keys) != 1:
+        cause = "several segments" if keys else "no segment"
+        raise InputError(
+            f"{inputs.source.GetName()} has {cause} called {wanted!r}; it holds {_listing(inputs)}"
+        )
+    return keys[0]
+
+
+def _listing(inputs: Inputs) -> str:
+    return ", ".join(f"{name!r} (id {key})" for key, name in inputs.segments.items()) or "nothing"

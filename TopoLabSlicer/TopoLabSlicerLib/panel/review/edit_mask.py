@@ -1,0 +1,39 @@
+"""The button that leads to Segment Editor, and the one there that leads back."""
+
+import qt
+from slicer.i18n import tr as _
+
+from TopoLabSlicerLib import app
+from TopoLabSlicerLib.panel.controls import Controls
+from TopoLabSlicerLib.panel.widgets import Widget, bold
+from TopoLabSlicerLib.state.mask_editing import MaskEditing
+from TopoLabSlicerLib.state.workspace import Workspace
+
+
+class EditMask:
+    def __init__(self, workspace: Workspace, controls: Controls) -> None:
+        self._workspace = workspace
+        self._editing = MaskEditing(workspace)
+        self._back: Widget | None = None
+        self.widget = controls.button(
+            _("Edit mask"),
+            self._begin,
+            _("Paint in Segment Editor. The tree is made again when you come back."),
+        )
+        workspace.on_enter(self._end)
+
+    def refresh(self) -> None:
+        self.widget.setEnabled(not self._workspace.tasks.busy)
+
+    def _begin(self) -> None:
+        self._editing.begin()
+        self._back = bold(qt.QPushButton(_("Back to TopoLab")))
+        self._back.clicked.connect(app.open_topolab)
+        app.add_to_segment_editor(self._back)
+
+    def _end(self) -> None:
+        back, self._back = self._back, None
+        if back is not None:
+            back.hide()
+            back.deleteLater()
+        self._editing.end()

@@ -1,0 +1,57 @@
+"""Gets a case's arteries ready for Segment Editor."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.volume import Grid, Image, Mask
+from TopoLabSlicerLib.scene.nodes import LABELMAP, Node, nodes_of_class
+from TopoLabSlicerLib.scene.reading import mask_from_node, untransformed_mask
+from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.scene.segments import BACKDROP_ATTRIBUTE, segment_names
+from TopoLabSlicerLib.scene.writing import add_ct, add_mask
+
+BACKDROP_VOXEL_STEP = 4  # it is blank, so it may be coarse
+
+
+def replace_with_segmentation(result: Result) -> None:
+    """The volume stays as it is, but no longer covers the slices."""
+    volume, scene = result.source, result.node.GetScene()
+    name = scene.GenerateUniqueName(f"{volume.GetName()} arteries")
+    segmentation = add_mask(scene, name, untransformed_mask(volume, result.segments))
+    segmentation.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+    result.node.SetNodeReferenceID("source", segmentation.GetID())
+    result.store_inputs(list(segment_names(segmentation)), result.ct)
+    for layers in nodes_of_class(scene, "vtkMRMLSliceCompositeNode"):
+        if layers.GetLabelVolumeID() == volume.GetID():
+            layers.SetLabelVolumeID(None)
+
+
+def segment_at(source: Node, segments: Sequence[str], point: np.ndarray) -> str:
+    """The one that is nearest to the point."""
+    distances = dict.fromkeys(segments, np.inf)
+    for key in segments if len(segments) > 1 else ():
+        with suppress(InputError):  # it is empty
+            distances[key] = np.linalg.norm(mask_from_node(source, [key]).points - point, axis=1).min()
+    return min(segments, key=distances.__getitem__)
+
+
+def make_paintable(source: Node, segment: str) -> None:
+    """Segment Editor paints only voxels, and only in a segment that shows."""
+    segmentation = source.GetSegmentation()
+    segmentation.CreateRepresentation(LABELMAP)
+    segmentation.SetSourceRepresentationName(LABELMAP)
+    source.CreateDefaultDisplayNodes()
+    source.GetDisplayNode().SetVisibility(True)
+    source.GetDisplayNode().SetSegmentVisibility(segment, True)
+
+
+def add_backdrop(scene: Node, mask: Mask) -> Node:
+    """A blank volume over the mask's grid."""
+    size = np.array(mask.grid.size) // BACKDROP_VOXEL_STEP + 1
+    grid = Grid(tuple(size.tolist()), mask.grid.index_to_lps @ np.diag([*[BACKDROP_VOXEL_STEP] * 3, 1]))
+    volume = add_ct(scene, "No CT", Image(grid, np.zeros(size[::-1], np.int16)))
+    volume.SetAttribute(BACKDROP_ATTRIBUTE, "1")
+    return volume

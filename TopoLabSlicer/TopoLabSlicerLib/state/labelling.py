@@ -1,0 +1,43 @@
+"""One Apply: what goes to the worker, and how its answer takes the place of an earlier result."""
+
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.moving import moved
+from TopoLabLib.review.session import Change, changes_between
+from TopoLabLib.volume import Image
+from TopoLabLib.worker.jobs import Label, ModelChoice
+from TopoLabSlicerLib.scene.placement import Placement, transform_of
+from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.state.inputs import Inputs
+from TopoLabSlicerLib.state.open_case import OpenCase
+
+
+class Labelling:
+    def __init__(self, inputs: Inputs, model: ModelChoice, opened: OpenCase | None = None) -> None:
+        self._mask, self._model, self._inputs = inputs.mask(), model, inputs
+        self._transform = transform_of(inputs.source)  # the user may drag it while the worker runs
+        self._previous: Case | None = None
+        self._has_moved = False
+        if (result := Result.of(inputs.source)) is not None:
+            # A result that cannot be opened still holds corrections, so it is refused and not replaced.
+            case, placement = opened.case if opened else result.load_case(), Placement(result)
+            placement.follow(case.graph.points)
+            self._has_moved = placement.has_moved(case.graph.points)
+            self._previous = moved(case, placement.to_world) if self._has_moved else case
+
+    def job(self, image: Image | None) -> Label:
+        return Label(self._model, self._mask, image, self._previous)
+
+    def settle(self) -> Result:
+        """The node for the new case, with the inputs and the place that it was made from."""
+        result = Result.of(self._inputs.source) or Result.create(self._inputs.source)
+        result.store_inputs(self._inputs.ticked, self._inputs.ct)
+        Placement(result).settle(self._transform)
+        return result
+
+    def update(self, opened: OpenCase, case: Case) -> list[Change]:
+        self.settle()
+        if not self._has_moved or self._previous is None:
+            return opened.session.apply(case)
+        opened.select(None)
+        opened.session.restart(case)
+        return changes_between(self._previous, case)

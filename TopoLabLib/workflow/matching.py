@@ -75,7 +75,7 @@ class Matching:
         self.verdicts: dict[str, Verdict] = {}
         self._name_of: dict[Path, str] = {}
         self._sketches: dict[str, np.ndarray] = {}
-        self._left = self._budget
+        self._left = max(self._budget, 1) if first else self._budget
         masks = sorted(self.masks, key=lambda mask: mask != first)
         homes = self._homes()
         for mask, name in homes.items():
@@ -95,7 +95,7 @@ class Matching:
         for name in free:
             self._by_source.setdefault(self._source_name(name), []).append(name)
         for mask in self._unplaced(masks):
-            if self._left > 0 or mask == first:
+            if self._left > 0:
                 self._search(mask)
         self._name(homes)
         self._remember(list(self.results.headers))

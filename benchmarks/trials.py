@@ -45,7 +45,7 @@ def judge_case(name: str, specimen: Specimen, case: Case, soften: bool = False) 
     truth = Heart(specimen.tree, tuple(specimen.labels), name=name)
 
     def outcome_of(result: Case) -> Outcome:
-        said = Heart(result.tree, result.labels, result.labelling.variants)
+        said = Heart(result.tree, result.labels, result.variants)
         return judge(truth, said, result.confidences, result.scheme)
 
     found = _ostia(case.tree, case.labels, case.scheme)

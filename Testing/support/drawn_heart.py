@@ -72,13 +72,16 @@ class DictatedScorer:
 
     needs_image = False
 
-    def __init__(self, beliefs=None, scheme=None, name="dictated.pt"):
+    def __init__(self, beliefs=None, scheme=None, name="dictated.pt", runs=RUNS):
         self.scheme = scheme or load_scheme()
         self.identity = {"name": name, "sha256": name, "input": "tree"}
-        self._beliefs = {run: label for run, (label, _, _) in RUNS.items()} | (beliefs or {})
+        self._runs = runs
+        self._beliefs = {run: label for run, (label, _, _) in runs.items()} | (beliefs or {})
 
     def score(self, tree, image=None):
-        lines = {run: resample(np.array(c, float), np.zeros(len(c)), 1)[0] for run, (_, _, c) in RUNS.items()}
+        lines = {
+            run: resample(np.array(c, float), np.zeros(len(c)), 1)[0] for run, (_, _, c) in self._runs.items()
+        }
         children = [self.scheme.names[child] for _, child in self.scheme.connections]
         connections = np.zeros((len(tree), len(children)))
         for index in tree.attached:

@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike
 
 from TopoLabLib.case.dominance import derive_dominance
 from TopoLabLib.case.edits import Edit, Unplaced, format_point
+from TopoLabLib.case.findings import Finding, find_unusual
+from TopoLabLib.case.grafts import Graft, find_grafts
 from TopoLabLib.case.labelling import Labelling, label_tree, place_pins
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.lumen import measure_diameters
-from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels
-from TopoLabLib.case.pin_kinds import Confirm, Label, Pin, PlacedPins, ScctTag, Tag
+from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels, renamed
+from TopoLabLib.case.origins import OddOrigin, find_odd_origins
+from TopoLabLib.case.pin_kinds import Conduit, Confirm, Label, Pin, PlacedPins, ScctTag, Tag
 from TopoLabLib.case.review import Review
 from TopoLabLib.case.scct import NONE, Numbering, extent_of, number_tree
 from TopoLabLib.case.stretches import Stretch, overlap
@@ -30,7 +33,7 @@ from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image, Mask
 
 UNLABELLED_COLOR = "#ffffff"
-EXCLUDED_COLOR = "#2b2b2b"
+STANDING_COLORS = {"excluded": "#2b2b2b", "vein": "#3d5c73", "graft": "#00bbff"}
 MAX_CLICK_MM = 10.0
 
 
@@ -119,9 +122,40 @@ class Case:
         return [float(row[self.scheme.names.index(label)]) if label else 0.0 for row, label in rows]
 
     @cached_property
-    def vessels(self) -> list[Vessel]:
+    def _vessels_and_grafts(self) -> tuple[list[Vessel], list[Graft]]:
+        """A graft is named after the artery that it feeds."""
         names = {segment: pin.name for segment, pin in self.placed.labels.items() if pin.name}
-        return find_vessels(self.tree, self.labels, self.scheme, names)
+        vessels = find_vessels(self.tree, self.labels, self.scheme, names)
+        conduits = {segment: pin.value for pin, segment in self.placed.of(Conduit).items()}
+        grafts = find_grafts(self.graph, self.tree, vessels, conduits)
+        return renamed(vessels, {g.segments[0]: g.name for g in grafts}) if grafts else vessels, grafts
+
+    @property
+    def vessels(self) -> list[Vessel]:
+        return self._vessels_and_grafts[0]
+
+    @property
+    def grafts(self) -> list[Graft]:
+        return self._vessels_and_grafts[1]
+
+    @cached_property
+    def odd_origins(self) -> list[OddOrigin]:
+        return find_odd_origins(self.tree, self.vessels)
+
+    @cached_property
+    def variants(self) -> frozenset[int]:
+        """The segments at which a reader's label breaks the rules, and the starts of anomalous trunks."""
+        return self.labelling.variants | {odd.segment for odd in self.odd_origins if odd.is_anomaly}
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return find_unusual(self)
+
+    @cached_property
+    def loop_cuts(self) -> list[Link]:
+        """The cuts between two arteries, and not those that set a vein or a graft apart."""
+        apart = {node for s in self.tree.segments if s.standing in ("vein", "graft") for node in s.nodes}
+        return [cut for cut in self.graph.cuts if apart.isdisjoint(cut)]
 
     @cached_property
     def vessel_of(self) -> dict[int, Vessel]:
@@ -170,7 +204,7 @@ class Case:
     def is_main(self, vessel: Vessel) -> bool:
         """Whether a picture should show its name: a trunk, or a branch that a report would mention."""
         if vessel.label is None:
-            return False
+            return self.tree.segments[vessel.path[0]].standing == "graft"
         kind = self.scheme[vessel.label]
         if kind.trunk or vessel.name != vessel.label:
             return True
@@ -180,7 +214,7 @@ class Case:
     def color(self, segment: int) -> str:
         if label := self.labels[segment]:
             return self.scheme[label].color
-        return EXCLUDED_COLOR if self.tree.segments[segment].standing == "excluded" else UNLABELLED_COLOR
+        return STANDING_COLORS.get(self.tree.segments[segment].standing, UNLABELLED_COLOR)
 
     def tags(self, segment: int) -> list[str]:
         return self.tags_on([Stretch.whole(self.tree, segment)])
@@ -212,6 +246,13 @@ class Case:
         hint = "; if the point is RAS, negate x and y" if as_ras else ""
         raise InputError(
             f"no vessel lies within {MAX_CLICK_MM:g} mm of {format_point(as_point(point))}{hint}"
+        )
+
+    def finding_near(self, point: ArrayLike | None) -> Finding | None:
+        """The nearest of those that are not yet accepted, if a click at this point can mean it."""
+        distances = {f: np.linalg.norm(np.subtract(f.at, point)) for f in self.findings if not f.accepted}
+        return min(
+            (f for f in distances if distances[f] <= MAX_CLICK_MM), key=distances.__getitem__, default=None
         )
 
     def holding(self, labels: Mapping[int, str], kind: type[Label], by: str) -> "Case":

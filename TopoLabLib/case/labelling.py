@@ -75,7 +75,7 @@ def _label_around(
     before[members] = unpinned.labels
     variants = {members[index] for index in decoded.variants}
     for segment, label in sorted(steering.items()):
-        if before[segment] < 0 and tree.segments[segment].standing != "excluded":
+        if before[segment] < 0 and tree.segments[segment].is_artery:
             named = _loose_vessel(tree, segment, scheme.classes[label].trunk, classes)
             classes[named], probabilities[named] = label, np.eye(len(scheme.classes))[label]
             variants.add(named[0])
@@ -121,6 +121,6 @@ def _assume_dominance(
 
 def _loose_vessel(tree: Tree, pinned: int, trunk: bool, classes: np.ndarray) -> list[int]:
     """What a pin names on a loose piece, which has no scores: the path through it, or all of a branch."""
-    below = [s for s in tree.subtree(pinned) if tree.segments[s].standing != "excluded"]
+    below = [s for s in tree.subtree(pinned) if tree.segments[s].is_artery]
     above = [s for s in tree.path_to(pinned)[:-1] if classes[s] < 0]
     return above + (longest_path(tree, below) if trunk else below)

@@ -42,6 +42,7 @@ class Locator:
         self.tangents = unit(np.concatenate(tangents))
         self.along = np.concatenate(along)  # millimetres from the start of the sample's segment
         self.owners = np.repeat(np.arange(len(tree)), [len(at) for at in along])
+        self.on_bridge = np.concatenate([s.in_gap(at) for s, at in zip(tree.segments, along)])
 
     def nearest(self, point: ArrayLike) -> tuple[int, float]:
         """The nearest segment and its distance."""

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
 
 REPORTABLE_MM = 15.0  # a shorter twig gets no ordinal
+MAX_NAME_LENGTH = 40
 UNNAMED = {
     "attached": "Unlabelled",
     "loose": "Unlabelled",
@@ -49,6 +51,13 @@ def join_path(tree: Tree, path: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     return points, np.concatenate([first.radii, *(segment.radii[1:] for segment in rest)])
 
 
+def checked_name(text: str) -> str:
+    name = " ".join(text.split())
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
+        raise InputError(f"a vessel's name has 1 to {MAX_NAME_LENGTH} printable characters")
+    return name
+
+
 def ordinal(name: str, label: str) -> int | None:
     """2 for D2 of class D."""
     match = re.fullmatch(re.escape(label) + r"([1-9][0-9]?)", name)
@@ -79,16 +88,24 @@ def find_vessels(
         names |= _number(numbered, of_class, reportable, given)
 
     owners = {segment: index for index, first in enumerate(firsts) for segment in groups[first]}
-    seen: Counter[str] = Counter()
     vessels = []
     for first in firsts:
-        name, path = names[first], paths[first]
+        path, parent = paths[first], owners.get(tree.parents[first])
+        length = float(lengths[path].sum())
+        vessels.append(Vessel("", "", labels[first], parent, tuple(groups[first]), tuple(path), length))
+    return renamed(vessels, names)
+
+
+def renamed(vessels: Sequence[Vessel], names: Mapping[int, str]) -> list[Vessel]:
+    """With these names, given by each vessel's first segment, and with repeats told apart."""
+    seen: Counter[str] = Counter()
+    named = []
+    for vessel in vessels:
+        name = names.get(vessel.segments[0], vessel.name)
         seen[name] += 1
         unique = name if seen[name] == 1 else f"{name} ({seen[name]})"
-        parent = owners.get(tree.parents[first])
-        length = float(lengths[path].sum())
-        vessels.append(Vessel(name, unique, labels[first], parent, tuple(groups[first]), tuple(path), length))
-    return vessels
+        named.append(replace(vessel, name=name, unique_name=unique))
+    return named
 
 
 def _group(

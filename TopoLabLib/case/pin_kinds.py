@@ -8,6 +8,7 @@ import numpy as np
 
 from TopoLabLib.case.edits import DOMINANCES, TAGS, Edit, Unplaced
 from TopoLabLib.case.locating import Locator
+from TopoLabLib.case.naming import checked_name
 from TopoLabLib.case.trunks import NUMBERS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
@@ -15,6 +16,7 @@ from TopoLabLib.core.tree import Segment
 
 if TYPE_CHECKING:
     from TopoLabLib.case.case import Case
+    from TopoLabLib.case.findings import Finding
 
 PIN_KINDS: dict[str, type["Pin"]] = {}
 WHOLE_CASE = -1  # the segment of a pin that has no place
@@ -77,8 +79,11 @@ class Label(Pin):
     done = "Labelled as {value}"
 
     def checked(self, case: "Case", segment: int) -> Self:
-        if case.tree.segments[segment].standing == "excluded":
+        standing = case.tree.segments[segment].standing
+        if standing == "excluded":
             raise InputError("this branch is excluded; include it before labelling it")
+        if not case.tree.segments[segment].is_artery:
+            raise InputError(f"this is a {standing}; make it an artery before labelling it")
         label, earlier = case.scheme[self.value].name, case.placed.labels.get(segment)
         name = self.name or (earlier.name if earlier and earlier.value == label else "")
         return replace(self, value=label, name=name)
@@ -164,6 +169,44 @@ class ScctStart(Pin):
 
     def replaces(self, earlier: Pin, same_segment: bool) -> bool:
         return (earlier.kind, earlier.value) == (self.kind, self.value)
+
+
+class Accept(Pin):
+    """Its value and name are the finding's kind and subject."""
+
+    kind, clear_of_forks = "accept", False
+    help = "accept the finding at this point, as `topolab findings` lists it"
+    done = "Accepted a finding ({value})"
+
+    def checked(self, case: "Case", segment: int) -> Self:
+        finding = case.finding_near(self.at)
+        if finding is None:
+            raise InputError("there is no finding left to accept there")
+        return self.of(finding)
+
+    def of(self, finding: "Finding") -> Self:
+        return replace(self, at=finding.at, along=None, value=finding.kind, name=finding.subject)
+
+    def mark(self, segment: int) -> str:
+        return ""
+
+    def replaces(self, earlier: Pin, same_segment: bool) -> bool:
+        return False
+
+
+class Conduit(Pin):
+    kind, metavar = "conduit", "WORD"
+    help = "what this graft is made of, such as RIMA or radial"
+    done = "Named a graft {value}"
+
+    def added_to(self, case: "Case", segment: int) -> "Case":
+        """Of a whole name, such as "RIMA to LAD", the first part is kept; the rest follows the labels."""
+        if case.tree.segments[segment].standing != "graft":
+            raise InputError("this vessel is not marked as a graft")
+        word = checked_name(re.split(r"\sto(?:\s|$)", self.value, flags=re.IGNORECASE)[0])
+        own = case.vessel_of[segment].segments
+        outdated = [pin for pin, where in case.placed.of(Conduit).items() if where in own]
+        return replace(case, pins=(*(p for p in case.pins if p not in outdated), replace(self, value=word)))
 
 
 class Dominance(Pin):

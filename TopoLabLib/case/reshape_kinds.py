@@ -8,9 +8,19 @@ from numpy.typing import ArrayLike
 
 from TopoLabLib.case.edits import OFF_VESSEL, Edit
 from TopoLabLib.case.locating import REACH_MM, Locator, as_point
-from TopoLabLib.case.reshaping import nearest_link, nearest_node, piece_of, sever, snapped_node, without_link
+from TopoLabLib.case.reshaping import (
+    declared,
+    nearest_link,
+    nearest_node,
+    parted,
+    piece_of,
+    sever,
+    snapped_node,
+    without_link,
+)
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import VesselGraph
+from TopoLabLib.core.tree import Standing, Tree
 
 if TYPE_CHECKING:
     from TopoLabLib.case.case import Case
@@ -33,6 +43,10 @@ class Reshape(Edit):
     def aimed(self, case: "Case", segment: int, to: ArrayLike | None) -> Self:
         """The edit as it is stored, from where the reader clicked."""
         return self
+
+    def taken_back(self, case: "Case", segment: int) -> "Reshape | None":
+        """An earlier edit whose removal does what this one asks."""
+        return None
 
     def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
         """The edited graph, or the same object if it is already as the edit asks."""
@@ -74,8 +88,8 @@ class Split(Reshape):
 
 
 class Exclude(Reshape):
-    kind, title = "exclude", "Exclude this branch (vein, artefact)"
-    help = "leave out this branch, such as a vein"
+    kind, title = "exclude", "Exclude this branch (artefact)"
+    help = "leave out this branch, such as an artefact"
     done, already = "Excluded a branch", "this branch is already excluded"
     clear_of_forks = True
 
@@ -181,14 +195,15 @@ class Cut(Reshape):
 
     @classmethod
     def is_offered(cls, case: "Case", segment: int) -> bool:
-        return bool(case.graph.cuts)
+        return bool(case.loop_cuts)
 
     def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
         severed, beyond = sever(graph, self.nodes(locator), self.at)
         if beyond is None:
             return graph
         piece = piece_of(severed, beyond)
-        on_loop = [cut for cut in graph.cuts if (cut[0] in piece) != (cut[1] in piece)]
+        apart = {n for s in locator.tree.segments if s.standing in ("vein", "graft") for n in s.nodes}
+        on_loop = [c for c in graph.cuts if (c[0] in piece) != (c[1] in piece) and apart.isdisjoint(c)]
         if not on_loop:
             raise InputError("this point lies on no loop")
         mended = nearest_link(graph, on_loop, self.at)[0]
@@ -202,3 +217,83 @@ class Detach(Reshape):
 
     def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
         return sever(graph, self.nodes(locator), self.at)[0]
+
+
+class Vein(Reshape):
+    kind, title = "vein", "This branch is a vein"
+    help = "this branch, with all that hangs from it, is a vein"
+    done, already = "Marked a vein", "this vessel is already a vein"
+    clear_of_forks = True
+    becomes: ClassVar[Standing] = "vein"
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return case.tree.segments[segment].standing not in (cls.becomes, "excluded")
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        tree, index = locator.tree, self.segment(locator)
+        segment = tree.segments[index]
+        if segment.standing == self.becomes:
+            return graph
+        if segment.standing in ("vein", "graft"):
+            return declared(graph, segment.nodes[0], self.becomes)
+        return self.set_apart(graph, tree, index)
+
+    def set_apart(self, graph: VesselGraph, tree: Tree, index: int) -> VesselGraph:
+        start, onward = tree.segments[index].nodes[:2]
+        if len(graph.neighbours()[start]) > 1:
+            graph = parted(graph, (start, onward))
+        return declared(graph, onward, self.becomes)
+
+
+class Graft(Vein):
+    kind, title = "graft", "This branch is a bypass graft"
+    help = "this branch is a bypass graft"
+    done, already = "Marked a graft", "this vessel is already a graft"
+    becomes = "graft"
+
+    def set_apart(self, graph: VesselGraph, tree: Tree, index: int) -> VesselGraph:
+        """Where the graft was taken for the tree's start, the arteries now start at its anastomosis."""
+        segment = tree.segments[index]
+        start, last, anastomosis = segment.nodes[0], *segment.nodes[-2:]
+        if segment.parent is not None or not tree.children[index]:
+            return super().set_apart(graph, tree, index)
+        ostia = tuple(anastomosis if ostium == start else ostium for ostium in graph.ostia)
+        return declared(replace(parted(graph, (anastomosis, last)), ostia=ostia), start, self.becomes)
+
+
+class Artery(Reshape):
+    """Joins the piece to the arteries where it was cut from them; of several such places, at the widest."""
+
+    kind, title = "artery", "This vessel is a native artery"
+    help = "this vein or graft is a native artery"
+    done, already = "Made a vein or graft an artery", "this vessel is neither a vein nor a graft"
+    clear_of_forks = True
+
+    @classmethod
+    def is_offered(cls, case: "Case", segment: int) -> bool:
+        return case.tree.segments[segment].standing in ("vein", "graft")
+
+    def taken_back(self, case: "Case", segment: int) -> Reshape | None:
+        """The reader's own marking may have removed an ostium or a bridge, which its removal restores."""
+        for edit in reversed(case.structure.edits) if self.is_offered(case, segment) else ():
+            place = case.structure.locator.place(edit) if isinstance(edit, Vein) else None
+            if place is not None and case.tree.path_to(place)[0] == case.tree.path_to(segment)[0]:
+                without = case.structure.without(edit)
+                was = without.locator.place(self)
+                return edit if was is not None and without.tree.segments[was].is_artery else None
+        return None
+
+    def apply(self, graph: VesselGraph, locator: Locator) -> VesselGraph:
+        segment = locator.tree.segments[self.segment(locator)]
+        if segment.standing not in ("vein", "graft"):
+            return graph
+        piece, graph = piece_of(graph, segment.nodes[0]), declared(graph, segment.nodes[0], "loose")
+        standings = {node: s.standing for s in locator.tree.segments if s.is_artery for node in s.nodes}
+        touches = [(a, b) for cut in graph.cuts for a, b in (cut, cut[::-1]) if a in standings and b in piece]
+        if not touches:
+            return graph
+        fork, first = max(touches, key=lambda cut: (standings[cut[0]] == "attached", graph.radii[cut[1]]))
+        cuts = without_link(graph.cuts, (fork, first))
+        # At an artery's tip nothing would fork, and the two could not have different labels.
+        return replace(graph, links=(*graph.links, (fork, first)), cuts=cuts, splits=(*graph.splits, fork))

@@ -7,7 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from TopoLabLib.core.graph import Link, VesselGraph, reachable
+from TopoLabLib.core.graph import Link, VesselGraph, grow_tree, reachable
+from TopoLabLib.core.tree import Standing, Tree
 
 SNAP_MM = 1.5  # a click this near to an end or a fork means that end or fork
 
@@ -45,6 +46,41 @@ def sever(
     link, distance = nearest_link(graph, list(pairwise(nodes)), point)
     if graph.cuts and nearest_link(graph, graph.cuts, point)[1] <= distance:
         return graph, None
+    return parted(graph, link), link[1]
+
+
+def parted(graph: VesselGraph, link: Link) -> VesselGraph:
+    """Without a step. One inside the mask is remembered as a cut."""
     if set(link) in map(set, graph.bridges):
-        return replace(graph, bridges=without_link(graph.bridges, link)), link[1]
-    return replace(graph, links=without_link(graph.links, link), cuts=(*graph.cuts, link)), link[1]
+        return replace(graph, bridges=without_link(graph.bridges, link))
+    return replace(graph, links=without_link(graph.links, link), cuts=(*graph.cuts, link))
+
+
+def declared(graph: VesselGraph, node: int, standing: Standing) -> VesselGraph:
+    """With the node's whole piece as a vein, a graft or a loose artery."""
+    piece = piece_of(graph, node)
+
+    def outside(nodes: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(other for other in nodes if other not in piece)
+
+    return replace(
+        graph,
+        ostia=outside(graph.ostia),
+        excluded=outside(graph.excluded),
+        veins=outside(graph.veins) + tuple(sorted(piece)) * (standing == "vein"),
+        grafts=outside(graph.grafts) + tuple(sorted(piece)) * (standing == "graft"),
+    )
+
+
+def vouched_for(graph: VesselGraph, before: Tree) -> VesselGraph:
+    """With no doubt left at the points to which an edit gave another source or standing."""
+    if graph.certainty is None:
+        return graph
+    old, certainty = _sources(before), graph.certainty.copy()
+    certainty[[node for node, source in _sources(grow_tree(graph)).items() if source != old.get(node)]] = 1
+    return replace(graph, certainty=certainty)
+
+
+def _sources(tree: Tree) -> dict[int, tuple[int | None, Standing]]:
+    roots = {s.nodes[0]: (None, s.standing) for s in tree.segments if s.parent is None}
+    return roots | {b: (a, s.standing) for s in tree.segments for a, b in pairwise(s.nodes)}

@@ -7,6 +7,7 @@ from functools import cached_property
 from TopoLabLib.case.edits import Unplaced
 from TopoLabLib.case.locating import Locator
 from TopoLabLib.case.reshape_kinds import Reshape
+from TopoLabLib.case.reshaping import vouched_for
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import VesselGraph, grow_tree
 from TopoLabLib.core.rounding import rounded
@@ -51,7 +52,9 @@ class Structure:
         return structure
 
     def edited(self, edit: Reshape) -> "Structure":
-        edited = replace(self, graph=edit.apply(self.graph, self.locator), edits=(*self.edits, edit))
+        graph = edit.apply(self.graph, self.locator)
+        graph = graph if graph is self.graph else vouched_for(graph, self.tree)
+        edited = replace(self, graph=graph, edits=(*self.edits, edit))
         if self.tree.attached and not edited.tree.attached:
             raise InputError("it would leave no artery with an ostium")
         return edited

@@ -8,6 +8,7 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Mask
 
 MAX_OUTSIDE_MM = 2.5  # a voxel further than this beyond every tube, as in the aorta, belongs to no vessel
+MAX_OUTSIDE_VEIN_MM = 8.0  # the coronary sinus is wide and flat
 MIN_IN_MASK = 0.8
 CANDIDATES = 12
 
@@ -25,9 +26,11 @@ def assign_voxels(case: Case, mask: Mask) -> np.ndarray:
     exposed = np.zeros(len(locator.points), dtype=bool)
     upstream: list[np.ndarray] = []
     for vessel in case.vessels:  # parents first, so each has its whole tube before a branch gets any
-        samples = np.flatnonzero(np.isin(locator.owners, vessel.segments))
+        samples = np.flatnonzero(np.isin(locator.owners, vessel.segments) & ~locator.on_bridge)
         above = samples[:0] if vessel.parent is None else upstream[vessel.parent]
         upstream.append(np.concatenate([above, samples]))
+        if not len(samples):
+            continue
         if len(above):
             distances, nearest = cKDTree(locator.points[above]).query(locator.points[samples])
             outside_parent = distances > locator.radii[above[nearest]]
@@ -44,5 +47,7 @@ def assign_voxels(case: Case, mask: Mask) -> np.ndarray:
     distances, nearest = cKDTree(locator.points[samples]).query(voxels[rest], k=list(ranks))
     beyond = distances - locator.radii[samples[nearest]]
     best = np.take_along_axis(nearest, beyond.argmin(axis=1)[:, None], axis=1)[:, 0]
-    assigned[rest] = np.where(beyond.min(axis=1) <= MAX_OUTSIDE_MM, samples[best], -1)
+    is_vein = np.array([segment.standing == "vein" for segment in case.tree.segments])[locator.owners]
+    reach = np.where(is_vein[samples[best]], MAX_OUTSIDE_VEIN_MM, MAX_OUTSIDE_MM)
+    assigned[rest] = np.where(beyond.min(axis=1) <= reach, samples[best], -1)
     return assigned

@@ -50,6 +50,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     _add_edit(command("edit", "edit", "correct a case, as a click in Slicer does"))
 
+    findings = command("findings", "findings", "list what is unusual or doubtful in a case, with its place")
+    findings.add_argument("cases", nargs="+", type=Path, metavar="DIR/CASE")
+
     export = command("export", "results", "write polydata, the vessel table and the labelled mask")
     export.add_argument("cases", nargs="+", type=Path, metavar="DIR/CASE")
     export.add_argument(

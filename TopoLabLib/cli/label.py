@@ -12,7 +12,7 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.cli import refusal
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
-from TopoLabLib.review.doubt import doubtful_segments
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.workflow.batch import BatchItem, default_workers, run_batch
 from TopoLabLib.workflow.case_names import absolute
 from TopoLabLib.workflow.matching import Matching
@@ -51,9 +51,11 @@ def summary(name: str, case: Case) -> str:
         _count(sum(vessel.label is not None for vessel in case.vessels), "vessel"),
         _count(len(case.tree), "segment"),
         f"dominance {case.dominance}",
-        f"{len(doubtful_segments(case))} to check",
+        f"{len(to_check(case))} to check",
         _count(len(graph.bridges), "bridge"),
-        _count(len(graph.cuts), "cut"),
+        _count(len(case.loop_cuts), "cut"),
+        _count(len(case.grafts), "graft"),
+        _count(len(case.findings), "finding"),
         f"{loose:.0f} mm not connected" if loose else "",
         f"{graph.uncovered_mm3:.0f} mm3 without centreline" if graph.uncovered_mm3 >= 1 else "",
         _count(len(case.edits), "correction"),

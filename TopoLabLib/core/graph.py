@@ -71,7 +71,7 @@ def _roots(graph: VesselGraph, neighbours: list[list[int]]) -> Iterator[tuple[in
             own_ends = (node for node in ends if node in piece)
             yield max(own_ends, key=lambda node: (node not in at_cuts, graph.points[node, 2])), "graft"
         else:
-            yield end, "vein" if 2 * len(piece & veins) > len(piece) else "loose"
+            yield end, "vein" if 2 * len(piece & (veins | grafts)) > len(piece) else "loose"
 
 
 def grow_tree(graph: VesselGraph) -> Tree:

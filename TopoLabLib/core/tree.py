@@ -43,6 +43,8 @@ class Segment:
 
     def in_gap(self, along: np.ndarray) -> np.ndarray:
         """For each distance from the segment's start, whether it lies on a bridge."""
+        if not self.gaps:
+            return np.zeros(len(along), bool)
         return np.isin(np.searchsorted(arc_lengths(self.points), along) - 1, self.gaps)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from TopoLabLib.case.case import Case, Source
+from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.pin_kinds import Confirm, Label, Pin
 from TopoLabLib.case.review import Review
 from TopoLabLib.case.scct import NONE, Run, scct_runs
@@ -19,7 +20,7 @@ from TopoLabLib.io import case_parts
 from TopoLabLib.io.fields import damaged, get, get_list, naming_file, parse_object, read_bytes
 from TopoLabLib.io.mask_field import mask_from_dict, mask_to_dict
 from TopoLabLib.io.source_links import link_of
-from TopoLabLib.review.doubt import doubtful_segments
+from TopoLabLib.review.doubt import to_check
 
 FORMAT = 2
 FILE_NAME = "tree.json"
@@ -44,7 +45,7 @@ def case_to_json(case: Case) -> str:
     """One line for each field, segment and edit, so that the file can be read and compared as text."""
     lines = []
     for key, value in _case_to_dict(case).items():
-        if key in ("segments", "edits") and value:
+        if key in ("segments", "edits", "findings", "grafts") and value:
             lines.append(f' "{key}": [\n  ' + ",\n  ".join(map(json.dumps, value)) + "\n ]")
         else:
             lines.append(f' "{key}": {json.dumps(value)}')
@@ -72,7 +73,7 @@ def case_from_json(text: str | bytes) -> Case:
     for label, decoded, segment in zip(stored, case.labels, structure.tree.segments):
         if label is None and decoded and segment.standing == "attached":
             raise damaged("label")
-        if label is not None and (not isinstance(label, str) or segment.standing == "excluded"):
+        if label is not None and (not isinstance(label, str) or not segment.is_artery):
             raise damaged("label")
     # The labels in the file are the last word, also if another program changed them.
     labels = {index: case.scheme[label].name for index, label in enumerate(stored) if label is not None}
@@ -157,7 +158,7 @@ def _case_to_dict(case: Case) -> dict[str, Any]:
         "model": scoring["model"],
         "review": asdict(case.review),
         "summary": {
-            "to_check": len(doubtful_segments(case)),
+            "to_check": len(to_check(case)),
             "has_draft": case.draft is not None,
             "sketch": samples_of(graph.points, SKETCH_POINTS).round(1).tolist(),
         },
@@ -169,12 +170,19 @@ def _case_to_dict(case: Case) -> dict[str, Any]:
         "bridges": [graph.points[list(bridge)].tolist() for bridge in graph.bridges],
         "edits": [edit.to_dict() for edit in case.edits],
         "segments": [_segment_to_dict(case, index, runs) for index, runs in enumerate(scct_runs(case))],
+        "findings": [_finding_to_dict(finding) for finding in case.findings],
+        "grafts": [{"name": graft.name, **asdict(graft)} for graft in case.grafts],
         "scheme": scoring["scheme"],
         "scores": scoring["scores"],
         "graph": case_parts.record_to_dict(case.structure.extracted),
         "mask": case.mask and mask_to_dict(case.mask),
         "draft": case.draft and mask_to_dict(case.draft),
     }
+
+
+def _finding_to_dict(finding: Finding) -> dict[str, Any]:
+    fields = {key: getattr(finding, key) for key in ("kind", "text", "segment", "at", "accepted")}
+    return fields | finding.values
 
 
 def _segment_to_dict(case: Case, index: int, runs: list[Run]) -> dict[str, Any]:
@@ -184,14 +192,15 @@ def _segment_to_dict(case: Case, index: int, runs: list[Run]) -> dict[str, Any]:
         "id": index,
         "parent": segment.parent,
         "label": label,
-        "name": case.vessel_of[index].name if label else None,
+        "name": case.vessel_of[index].name if label or segment.standing == "graft" else None,
         "confidence": round(case.confidences[index], 4),
         "source": case.labelling.sources[index],
         "reader": pin.by if pin else None,
         "confirmed": isinstance(pin, Confirm),
-        "variant": index in case.labelling.variants,
+        "variant": index in case.variants,
         "standing": segment.standing,
         "bridged": bool(case.bridges_in(index)),
+        "gaps": list(segment.gaps),
         "tags": case.tags(index),
         "scct": [asdict(run) for run in runs if run.number != NONE],
         "points": segment.points.tolist(),

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from TopoLabLib.case import scct
-from TopoLabLib.case.case import UNLABELLED_COLOR, Case
+from TopoLabLib.case.case import STANDING_COLORS, UNLABELLED_COLOR, Case
 from TopoLabLib.case.naming import UNNAMED, ordinal
 from TopoLabLib.case.voxel_assignment import assign_voxels
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Grid, Mask
 
 GROUPINGS = ("class", "vessel", "scct")
+SCCT_GRAFT = 21  # 20 meant an undetermined segment in earlier exports
+GRAFT_CODES = {"graft": ["264293000", "Coronary Artery Graft"]}
 ANY_ARTERY = ["51114001", "Artery"]
 
 
@@ -38,23 +40,30 @@ class LabelMap:
 
 
 def class_value(case: Case, segment: int) -> int:
-    """From 1 in the scheme's order. One more than the last class is artery without a label."""
-    label = case.labels[segment]
-    return 1 + (case.scheme.index(label) if label else len(case.scheme.classes))
+    """From 1 in the scheme's order. After the last class come artery without a label, and graft."""
+    if label := case.labels[segment]:
+        return 1 + case.scheme.index(label)
+    return len(case.scheme.classes) + (2 if case.tree.segments[segment].standing == "graft" else 1)
 
 
 def label_map(case: Case, mask: Mask, by: str = "class") -> LabelMap:
-    """Excluded branches are left out."""
+    """Veins and excluded branches are left out."""
     if by not in GROUPINGS:
         raise InputError(f"a label map is by {', '.join(GROUPINGS)}, not by {by!r}")
     of_samples, regions = _by_scct(case) if by == "scct" else _by_class(case, numbered=by == "vessel")
-    excluded = np.array([segment.standing == "excluded" for segment in case.tree.segments])
-    of_samples[excluded[case.structure.locator.owners]] = 0
+    owners = case.structure.locator.owners
+    for number, graft in enumerate(case.grafts, 1):
+        value, name = SCCT_GRAFT if by == "scct" else class_value(case, graft.segments[0]), UNNAMED["graft"]
+        if by == "vessel":
+            value, name = 100 * value + number, case.vessel_of[graft.segments[0]].unique_name
+        of_samples[np.isin(owners, graft.segments)] = value
+        regions[value] = _region(case, value, name, STANDING_COLORS["graft"], "graft")
+    of_samples[~np.array([segment.is_exported for segment in case.tree.segments])[owners]] = 0
     no_vessel = scct.NONE if by == "scct" else len(case.scheme.classes) + 1
     values = np.append(of_samples, no_vessel)[assign_voxels(case, mask)]
     kept = values > 0
     present = [regions[value] for value in np.unique(values[kept])]
-    dtype = np.uint16 if by == "vessel" or no_vessel > 255 else np.uint8
+    dtype = np.uint16 if by == "vessel" or no_vessel >= 255 else np.uint8
     return LabelMap(mask.grid, mask.voxels[kept], values[kept].astype(dtype), present)
 
 
@@ -82,7 +91,7 @@ def _by_scct(case: Case) -> tuple[np.ndarray, dict[int, Region]]:
 
 
 def _region(case: Case, value: int, name: str, color: str, label: str = "") -> Region:
-    codes = case.scheme.terminology
+    codes = GRAFT_CODES | case.scheme.terminology
     code, meaning = codes.get(name) or codes.get(label) or codes.get("artery", ANY_ARTERY)
     terminology = (
         "Segmentation category and type - DICOM master list~SCT^123037004^Anatomical Structure"

@@ -8,17 +8,19 @@ import numpy as np
 
 from TopoLabLib.case.calibre import diameter_profile
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.findings import GAP, LONG_GAP_MM
 from TopoLabLib.case.naming import Vessel, join_path, longest_path
 from TopoLabLib.case.scct import scct_runs, scct_summary
-from TopoLabLib.case.stretches import course_of
+from TopoLabLib.case.stretches import Stretch, course_of
 from TopoLabLib.core.polyline import resample
+from TopoLabLib.core.tree import Tree
 
 SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
     "markups-schema-v1.0.3.json#"
 )
 STEP_MM = 1.0
-LINE_MM, BRIDGE_MM = 1.0, 2.5
+LINE_MM, BRIDGE_MM = 1.0, 0.25
 
 
 def rgb(color: str) -> list[float]:
@@ -26,23 +28,24 @@ def rgb(color: str) -> list[float]:
 
 
 def markups_bytes(case: Case) -> bytes:
-    runs, curves = scct_runs(case), []
+    runs, curves, bridges = scct_runs(case), [], list[dict[str, Any]]()
     for vessel in case.vessels:
-        if case.tree.segments[vessel.path[0]].standing == "excluded":
+        if not case.tree.segments[vessel.path[0]].is_exported:
             continue
         for limb, path in enumerate(_limbs(case, vessel)):
             name = f"{vessel.unique_name} branch {limb}" if limb else vessel.unique_name
-            curve = _curve(name, case.color(path[0]), *lumen_of(case, path))
-            curve["display"]["propertiesLabelVisibility"] = not limb and case.is_main(vessel)
-            title = case.scheme[vessel.label].title if vessel.label else "No label"
             numbers = scct_summary(runs, path)
-            curve["description"] = f"{title}; SCCT {numbers}" if numbers else title
-            curves.append(curve)
-    for number, bridge in enumerate(map(list, case.graph.bridges), 1):
-        curve = _curve(f"Bridge {number}", "#ffffff", case.graph.points[bridge], np.zeros(2))
-        curve["display"] |= {"lineDiameter": BRIDGE_MM, "opacity": 0.5}
-        curves.append(curve)
-    return json.dumps({"@schema": SCHEMA, "markups": curves}).encode()
+            for part, course in enumerate(_between_gaps(case.tree, path)):
+                curve = _curve(
+                    f"{name} beyond gap {part}" if part else name, case.color(path[0]), *_lumen(case, course)
+                )
+                curve["display"]["propertiesLabelVisibility"] = not (limb or part) and case.is_main(vessel)
+                curve["description"] = _title(case, vessel) + f"; SCCT {numbers}" * bool(numbers)
+                curves.append(curve)
+        for segment in (case.tree.segments[index] for index in vessel.segments):
+            for step in segment.gaps:
+                bridges.append(_bridge(len(bridges) + 1, segment.points[step : step + 2], vessel))
+    return json.dumps({"@schema": SCHEMA, "markups": curves + bridges}).encode()
 
 
 def lumen_of(case: Case, path: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
@@ -51,6 +54,45 @@ def lumen_of(case: Case, path: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     along, diameters = diameter_profile(case, course_of(case.tree, path))
     at = np.linspace(0, sum(case.tree.segments[segment].length for segment in path), len(points))
     return points, np.nan_to_num(np.interp(at, along, diameters)) / 2
+
+
+def _title(case: Case, vessel: Vessel) -> str:
+    if vessel.label:
+        return case.scheme[vessel.label].title
+    return "Bypass graft" if case.tree.segments[vessel.path[0]].standing == "graft" else "No label"
+
+
+def _between_gaps(tree: Tree, path: Sequence[int]) -> list[list[Stretch]]:
+    """The courses of consecutive segments that have lumen all along."""
+    courses: list[list[Stretch]] = [[]]
+    for index in path:
+        first, segment = 0, tree.segments[index]
+        for last in (*segment.gaps, len(segment.points) - 1):
+            if last > first:
+                courses[-1].append(Stretch(index, first, last))
+            if last in segment.gaps:
+                courses.append([])
+            first = last + 1
+    return [course for course in courses if course]
+
+
+def _lumen(case: Case, course: Sequence[Stretch]) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced points, and the lumen's radius at each."""
+    points = np.concatenate([case.tree.segments[stretch.segment].points[stretch.part] for stretch in course])
+    diameters = np.concatenate([case.diameters[stretch.segment][stretch.part] for stretch in course])
+    return resample(points, diameters / 2, STEP_MM)
+
+
+def _bridge(number: int, ends: np.ndarray, vessel: Vessel) -> dict[str, Any]:
+    """A thin line without a radius. Slicer writes its length beside a long one."""
+    length = float(np.linalg.norm(ends[1] - ends[0]))
+    curve = _curve(f"Bridge {number}", "#ffffff", ends, np.zeros(2))
+    curve["description"] = GAP.format(mm=round(length), vessel=vessel.name)
+    curve["measurements"].append(
+        {"name": "length", "enabled": True, "value": length, "units": "mm", "printFormat": "%.0f %s"}
+    )
+    curve["display"] |= {"lineDiameter": BRIDGE_MM, "propertiesLabelVisibility": length >= LONG_GAP_MM}
+    return curve
 
 
 def _limbs(case: Case, vessel: Vessel) -> Iterator[list[int]]:

@@ -25,7 +25,7 @@ class _Point(NamedTuple):
 
 def polydata_bytes(case: Case) -> bytes:
     segments = case.tree.segments
-    kept = [index for index, segment in enumerate(segments) if segment.standing != "excluded"]
+    kept = [index for index, segment in enumerate(segments) if segment.is_exported]
     labels, runs = [class_value(case, index) for index in kept], scct_runs(case)
     points: list[_Point] = []
     point_of_node: dict[int, int] = {}

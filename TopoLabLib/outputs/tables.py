@@ -30,7 +30,7 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
     runs, rows = scct_runs(case), list[Row]()
     for vessel in case.vessels:
         first = case.tree.segments[vessel.path[0]]
-        if first.standing == "excluded":
+        if not first.is_exported:
             continue
         sources = {case.labelling.sources[segment] for segment in vessel.segments}
         rows.append(
@@ -45,13 +45,14 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
                 "scct": scct_summary(runs, vessel.path),
                 "confidence": round(case.vessel_confidence(vessel), 3),
                 "source": next(source for source in ("user", "derived", "model") if source in sources),
-                "variant": "no" if case.labelling.variants.isdisjoint(vessel.segments) else "yes",
+                "variant": "no" if case.variants.isdisjoint(vessel.segments) else "yes",
                 "tags": ", ".join(sorted({tag for s in vessel.segments for tag in case.tags(s)})),
                 "dominance": case.dominance,
                 "bridges": sum(len(case.tree.segments[s].gaps) for s in vessel.segments),
                 "bridged_mm": round(sum(case.tree.segments[s].gap_length for s in vessel.segments), 1),
                 "scct_estimated": "yes" if any(r.estimated for s in vessel.path for r in runs[s]) else "no",
                 "diameters_from": "radii" if case.mask is None else "mask",
+                "standing": first.standing,
             }
         )
     return rows

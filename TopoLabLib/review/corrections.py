@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import Edit
-from TopoLabLib.case.pin_kinds import Label, Pin, ScctTag, Tag
+from TopoLabLib.case.naming import checked_name
+from TopoLabLib.case.pin_kinds import Conduit, Label, Pin, ScctTag, Tag
 from TopoLabLib.case.reshape_kinds import Reshape
 from TopoLabLib.case.review import now
 from TopoLabLib.case.stretches import Stretch, overlap
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 
-MAX_NAME_LENGTH = 40
 E = TypeVar("E", bound=Edit)
 
 
@@ -60,9 +60,9 @@ def untag(case: Case, segment: int, pin: Tag, tag: str) -> Case:
 
 def set_name(case: Case, segment: int, pin: Label, name: str) -> Case:
     """A name such as "om 1" sets the class too. Any other text names the vessel and keeps its class."""
-    name = " ".join(name.split())
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-        raise InputError(f"a vessel's name has 1 to {MAX_NAME_LENGTH} printable characters")
+    name = checked_name(name)
+    if case.tree.segments[segment].standing == "graft":
+        return add_pin(case, segment, Conduit(**vars(pin)), name)
     for label in sorted(case.scheme.names, key=len, reverse=True):
         if match := re.fullmatch(re.escape(label) + r"(?:[ _-]?([1-9][0-9]?))?", name, re.IGNORECASE):
             name = label + (match[1] or "")
@@ -116,6 +116,8 @@ def without_unplaced(case: Case) -> Case:
 
 
 def propose_structure(case: Case, segment: int, edit: Reshape, to: ArrayLike | None) -> Structure:
+    if earlier := edit.taken_back(case, segment):
+        return case.structure.without(earlier)
     structure = case.structure.edited(edit.aimed(case, segment, to))
     if structure.graph is case.graph:
         raise InputError(edit.already)

@@ -1,10 +1,27 @@
 """Where a reader should look first."""
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.naming import REPORTABLE_MM
 from TopoLabLib.decoding.pins import SURE
 
 SAME_DOUBT = 0.05  # a segment that is no less sure than its parent by this much only inherits the doubt
+
+
+def to_check(case: Case) -> list[Finding]:
+    """The findings that nobody has accepted yet, and then the doubtful labels."""
+    return [f for f in case.findings if not f.accepted] + [_doubt(case, s) for s in doubtful_segments(case)]
+
+
+def _doubt(case: Case, segment: int) -> Finding:
+    values: dict[str, str | int] = {"vessel": case.vessel_of[segment].name}
+    return Finding(
+        "label",
+        segment,
+        case.structure.locator.anchor(segment)[0],
+        "The label of {vessel} is doubtful",
+        values,
+    )
 
 
 def doubtful_segments(case: Case) -> list[int]:

@@ -9,14 +9,25 @@ from weakref import WeakKeyDictionary
 from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.edits import Edit
-from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Dominance, Label, Pin, ScctStart, ScctTag, Tag
+from TopoLabLib.case.edits import Edit, Point
+from TopoLabLib.case.findings import Finding
+from TopoLabLib.case.pin_kinds import (
+    WHOLE_CASE,
+    Accept,
+    Confirm,
+    Dominance,
+    Label,
+    Pin,
+    ScctStart,
+    ScctTag,
+    Tag,
+)
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Reshape
 from TopoLabLib.case.review import STATUSES, Review, now
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.review import corrections
-from TopoLabLib.review.doubt import doubtful_segments
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image, Mask
 
@@ -69,7 +80,7 @@ class Session:
         self._listeners: list[Callable[[], None]] = []
         self._done: deque[Case] = deque(maxlen=MAX_UNDO)
         self._undone: list[Case] = []
-        self._visited: set[int] = set()
+        self._visited: set[tuple[str, str, Point]] = set()
         self._last_action = monotonic()
 
     def pin(
@@ -238,15 +249,32 @@ class Session:
         if note != self.case.review.note:
             self._become(self.case, replace(self._worked_on(self.case), note=note))
 
+    def next_to_check(self) -> Finding | None:
+        """The next finding or doubtful label, or None if none is left. After the last it starts over."""
+        return self._next_of(to_check(self.case))
+
     def next_doubtful(self) -> int | None:
-        """The next segment to check, or None if the model is sure of all. After the last it starts over."""
-        doubtful = doubtful_segments(self.case)
-        if self._visited.issuperset(doubtful):
+        """As `next_to_check`, but for the labels alone, and as a segment."""
+        doubt = self._next_of([finding for finding in to_check(self.case) if finding.kind == "label"])
+        return None if doubt is None else doubt.segment
+
+    def accept(self, finding: Finding) -> list[Change]:
+        """It is right as it stands, and needs no further look."""
+        if finding.kind == "label":
+            return self.confirm(finding.segment)
+        if finding.accepted or finding not in self.case.findings:
+            return []
+        pin = self._edit(Accept, finding.segment, None).of(finding)
+        return self.apply(self.case.with_pin(finding.segment, pin))
+
+    def _next_of(self, stops: list[Finding]) -> Finding | None:
+        waiting = [stop for stop in stops if (stop.kind, stop.subject, stop.at) not in self._visited]
+        if not waiting:
             self._visited.clear()
-        segment = next((segment for segment in doubtful if segment not in self._visited), None)
-        if segment is not None:
-            self._visited.add(segment)
-        return segment
+        for stop in waiting or stops:
+            self._visited.add((stop.kind, stop.subject, stop.at))
+            return stop
+        return None
 
     def _edit(self, kind: type[corrections.E], segment: int, near: ArrayLike | None) -> corrections.E:
         return corrections.new_edit(kind, self.reader, self.case, segment, near)

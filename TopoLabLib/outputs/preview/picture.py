@@ -34,8 +34,8 @@ def preview_bytes(case: Case, title: str = "") -> bytes:
 def draw_preview(case: Case, title: str = "") -> Image.Image:
     legend = [(c.name, c.title, c.color) for c in case.scheme.classes if c.name in case.labels]
     legend += {v.name: (v.name, "", case.color(v.path[0])) for v in case.vessels if not v.label}.values()
-    legend += [("Bridge", "over a gap in the mask", DASHES)] * bool(case.graph.bridges)
-    legend += [("Cut", "where two vessels touch", RING)] * bool(case.graph.cuts)
+    legend += [("Gap", "where the mask has no lumen", DASHES)] * bool(case.graph.bridges)
+    legend += [("Cut", "where two vessels touch", RING)] * bool(case.loop_cuts)
     widest = max(lettering(name + title, 14).width for name, title, _ in legend) + 60
     columns = max(1, (WIDTH - 2 * MARGIN) // widest)
     height = HEADER + VIEW_HEIGHT + math.ceil(len(legend) / columns) * LEGEND_ROW + 48
@@ -76,11 +76,11 @@ def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
     colors = np.array([_rgb(case.color(segment)) for segment in range(len(case.tree))])[locator.owners]
     # A thick vessel looks as smooth with fewer balls.
     shown = np.arange(len(radii)) % np.maximum(locator.radii // 0.6, 1) == 0
-    for start, end in case.graph.points[np.array(case.graph.bridges, dtype=int).reshape(-1, 2)]:
-        from_start, to_end = (np.linalg.norm(locator.points - point, axis=1) for point in (start, end))
-        on_bridge = from_start + to_end < np.linalg.norm(end - start) + 1e-3
-        radii[on_bridge], colors[on_bridge] = MIN_RADIUS_PIXELS, TEXT
-        shown[on_bridge] = from_start[on_bridge] // DASH_MM % 2 == 0
+    is_vein = np.array([segment.standing == "vein" for segment in case.tree.segments])[locator.owners]
+    radii[is_vein], shown[is_vein] = MIN_RADIUS_PIXELS, True  # thin, so that they hide no artery
+    on_bridge = locator.on_bridge
+    radii[on_bridge], colors[on_bridge] = MIN_RADIUS_PIXELS, TEXT
+    shown[on_bridge] = locator.along[on_bridge] // DASH_MM % 2 == 0
     shown[0] = True
     canvas = _backdrop().copy()
     balls = Balls(centres[shown], locator.tangents[shown] @ rotation.T, radii[shown], colors[shown])
@@ -88,10 +88,14 @@ def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
     x, y = np.clip(np.rint(centres[:, :2]).astype(int), 0, (VIEW_WIDTH - 1, VIEW_HEIGHT - 1)).T
     visible = locator.owners[shown][front[y, x]] == locator.owners
     view = Image.fromarray(canvas)
-    for cut in case.graph.cuts:
+    for cut in case.loop_cuts:
         middle = case.graph.points[list(cut)].mean(axis=0) @ rotation.T * scale + shift
         draw_ring(view, middle[0], middle[1], TEXT)
-    _draw_names(view, case, np.column_stack([centres[:, :2], radii]), visible, front >= 0)
+    spots, taken = np.column_stack([centres[:, :2], radii]), front >= 0
+    _draw_names(view, case, spots, visible, taken)
+    for gap in (finding for finding in case.findings if finding.kind == "gap"):
+        middle = np.linalg.norm(locator.points - gap.at, axis=1).argmin()
+        write_beside(view, taken, spots[[middle]], f"gap {gap.values['mm']} mm", TEXT)
     return view
 
 
@@ -131,7 +135,9 @@ def _ink(color: str) -> Color:
 def _draw_header(picture: Image.Image, case: Case, title: str, scale: float) -> None:
     picture.paste(TOP, (0, 0, WIDTH, HEADER))
     width = write(picture, MARGIN, 18, title[:60], 22, TEXT)
-    facts = f"Dominance: {case.dominance}" + ("     Has warnings: see tree.json" if case.warnings else "")
+    facts = f"Dominance: {case.dominance}"
+    if notes := [word for word, found in (("findings", case.findings), ("warnings", case.warnings)) if found]:
+        facts += f"     Has {' and '.join(notes)}: see tree.json"
     write(picture, MARGIN + width + (24 if title else 0), 25, facts, 15, FAINT)
     right = WIDTH - MARGIN - 54
     picture.paste(FAINT, (right - round(20 * scale), 33, right, 35))

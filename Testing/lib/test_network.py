@@ -52,8 +52,19 @@ def straight(parent, start, end, radius=1.0):
     return Segment(parent, np.linspace(start, end, 5), np.full(5, radius))
 
 
-def test_the_encoder_gives_64_channels_at_a_quarter_of_the_resolution():
-    assert ResUNet(4, 64)(torch.rand(2, 1, 32, 32, 32)).shape == (2, 64, 8, 8, 8)
+def test_the_encoder_samples_64_channels_at_a_quarter_of_the_resolution():
+    encoder, volumes, points = ResUNet(4, 64), torch.rand(2, 1, 32, 32, 32), 2.2 * torch.rand(3, 6, 3) - 1.1
+    skip = encoder.to_quarter(encoder.to_half(volumes))
+    maps = encoder.merge(torch.cat([skip, encoder.up(encoder.to_eighth(skip))], dim=1))
+
+    sampled = encoder(volumes, points, torch.tensor([0, 0, 1]))
+
+    assert maps.shape == (2, 64, 8, 8, 8)
+    for segment, heart in enumerate([0, 0, 1]):
+        own = torch.nn.functional.grid_sample(
+            maps[[heart]], points[segment][None, None, None], padding_mode="border", align_corners=False
+        )
+        torch.testing.assert_close(sampled[segment], own[0, :, 0, 0].T)
 
 
 @pytest.mark.parametrize("coarser", [1, 4])

@@ -43,6 +43,8 @@ def parse_onnx(content: bytes) -> OnnxModel:
     if with_checksum(content) != content:
         raise ValueError("wrong checksum")
     options = onnxruntime.SessionOptions()
+    # Optimising the graph would take longer than it saves on dozens of hearts.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1  # the arrays are small, and a batch has a process on each core
     session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
     notes = session.get_modelmeta().custom_metadata_map

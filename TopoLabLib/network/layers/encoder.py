@@ -4,6 +4,8 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from TopoLabLib.network.layers.sampling import sample_features
+
 
 class ResidualBlock(nn.Module):
     """Group normalisation keeps a heart's features free of the others in its batch, and of the rank."""
@@ -38,7 +40,14 @@ class ResUNet(nn.Module):
             nn.Conv3d(4 * width, 2 * width, 1), ResidualBlock(2 * width), nn.Conv3d(2 * width, channels, 1)
         )
 
-    def forward(self, volumes: torch.Tensor) -> torch.Tensor:
-        """(hearts, 1, n, n, n) to (hearts, channels, n/4, n/4, n/4)."""
+    def forward(self, volumes: torch.Tensor, coordinates: torch.Tensor, hearts: torch.Tensor) -> torch.Tensor:
+        """The output for (hearts, 1, n, n, n) volumes, sampled at each segment's points."""
         skip = self.to_quarter(self.to_half(volumes))
-        return self.merge(torch.cat([skip, self.up(self.to_eighth(skip))], dim=1))
+        *layers, widen = self.merge
+        maps = torch.cat([skip, self.up(self.to_eighth(skip))], dim=1)
+        for layer in layers:
+            maps = layer(maps)
+        # The last layer and the sampling are both linear, so sampling first gives the same for far less work.
+        return functional.linear(
+            sample_features(maps, coordinates, hearts), widen.weight.flatten(1), widen.bias
+        )

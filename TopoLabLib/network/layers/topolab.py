@@ -9,7 +9,6 @@ from TopoLabLib.network.layers.batch import Batch
 from TopoLabLib.network.layers.between_segments import SegmentGraph
 from TopoLabLib.network.layers.classifier import ConnectionClassifier, SegmentClassifier
 from TopoLabLib.network.layers.encoder import ResUNet
-from TopoLabLib.network.layers.sampling import sample_features
 from TopoLabLib.network.layers.within_segment import SegmentQuery
 
 
@@ -54,7 +53,7 @@ class TopoLab(SegmentNetwork):
         config = self.config
         points = self.position(batch.positions)
         if config.encoder_input != "none":
-            points = points + sample_features(self.encoder(batch.volumes), batch.positions, batch.hearts)
+            points = points + self.encoder(batch.volumes, batch.positions, batch.hearts)
         surroundings = torch.zeros_like(points[:, 0])
         if config.geometry:
             surroundings = self.segment_geometry(batch.segment_geometry)

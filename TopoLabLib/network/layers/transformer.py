@@ -12,7 +12,7 @@ class TransformerBlock(nn.Module):
 
     def __init__(self, channels: int, first_token_only: bool = False) -> None:
         super().__init__()
-        self.answered = slice(1) if first_token_only else slice(None)
+        self.first_token_only, self.head_width = first_token_only, channels // HEADS
         self.norm = nn.LayerNorm(channels)
         self.query, self.key, self.value, self.output = (nn.Linear(channels, channels) for _ in range(4))
         self.feed_forward = nn.Sequential(
@@ -24,11 +24,16 @@ class TransformerBlock(nn.Module):
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         """(sequences, tokens, C) to the same."""
-        normed = self.norm(tokens)
+        sequences, normed = tokens.shape[0], self.norm(tokens)
+        answered = tokens[:, :1] if self.first_token_only else tokens
+        queries = self.query(normed[:, :1] if self.first_token_only else normed)
         query, key, value = (
-            part.unflatten(2, (HEADS, -1)).transpose(1, 2)
-            for part in (self.query(normed[:, self.answered]), self.key(normed), self.value(normed))
+            part.reshape(sequences, -1, HEADS, self.head_width).transpose(1, 2)
+            for part in (queries, self.key(normed), self.value(normed))
         )
-        attended = functional.scaled_dot_product_attention(query, key, value)
-        tokens = tokens[:, self.answered] + self.output(attended.transpose(1, 2).flatten(2))
+        # Sizes that are spelt out keep the ONNX graph small, so that it loads sooner.
+        attended = functional.scaled_dot_product_attention(query, key, value, scale=self.head_width**-0.5)
+        tokens = answered + self.output(
+            attended.transpose(1, 2).reshape(sequences, -1, HEADS * self.head_width)
+        )
         return tokens + self.feed_forward(tokens)

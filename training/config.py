@@ -13,12 +13,14 @@ class TrainConfig:
     steps: int = 3000
     batch_size: int = 4  # hearts a step, over all processes together
     learning_rate: float = 1.5e-3
+    warm_up_share: float = 0.05  # of the steps
     weight_decay: float = 0.05
     max_gradient_norm: float = 2.0
     seed: int = 0
     augment: bool = True
     vary_anatomy: bool = True  # grafts, moved forks, thinned-out trees; only for the 14 classes, without CT
     synthetic_share: float = 0.3  # of the samples; likewise
+    vary_intensity: bool = True  # of the CT
     rotation_degrees: float = 30.0
     geometry_dropout: float = 0.2  # of the segments' geometry inputs, or the network memorises a few hearts
     validation_share: float = 0.15  # of the patients, where the data set has no split of its own
@@ -37,10 +39,13 @@ class TrainConfig:
             )
         if not 0 <= self.geometry_dropout < 1:
             raise ValueError("geometry_dropout must be at least 0 and under 1")
-        shares = (self.synthetic_share, self.validation_share, self.test_share)
+        shares = (self.warm_up_share, self.synthetic_share, self.validation_share, self.test_share)
         if not all(0 <= share <= 1 for share in shares) or self.validation_share + self.test_share >= 1:
             raise ValueError("shares must be from 0 to 1, and leave some patients to train on")
 
+
+# A network that was laid out for drawn vessels has voxels of 4 mm, in which a CT shows no artery.
+CT_ENCODER = {"grid_size": 128, "encoder_width": 8}
 
 _PAPER = TrainConfig(
     NetworkConfig(encoder_input="ct", grid_size=192, encoder_width=16, points=32, geometry=False),

@@ -8,21 +8,22 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
-from TopoLabLib.core.scheme import Scheme, load_scheme
-from training.config import PRESETS, TrainConfig
+from TopoLabLib.core.scheme import Scheme
+from training.config import TrainConfig
 from training.metrics import Outcome, summarise
-from training.options import configure, exit_on_refusal, shared_parser
+from training.options import exit_on_refusal, training_parser
+from training.plan import make_plan
 from training.plots import confusion_plot
-from training.predict import Decoding, judge_model
+from training.predict import Decoding, judge_left_out
 from training.ranks import Ranks, join_ranks
-from training.readers import read_data
+from training.readers.class_names import ClassNames
 from training.run import run_training
 from training.run_folder import RunFolder
-from training.splits import Split, k_folds, split_by_shares
+from training.splits.split import Split
 from training.tables import class_table, summary_table
+from training.uncertainty import difference_range
 
 
 @dataclass(frozen=True)
@@ -49,40 +50,44 @@ ROWS = {
         {"classifier": "linear"},
     ),
     "no-geometry": Row({"exact": "no geometry inputs"}, {"geometry": False}),
+    "geometry": Row({"exact": "with geometry inputs"}, {"geometry": True}),
     "treelab": _baseline("TreeLab-Net", "treelab"),
     "cpr-gcn": _baseline("CPR-GCN", "cpr-gcn"),
 }
 
 
+def rows_for(config: TrainConfig) -> list[str]:
+    """All but the ablations that would change nothing."""
+    network = config.network
+    return [
+        key
+        for key, row in ROWS.items()
+        if not row.network or row.training or replace(network, **row.network) != network
+    ]
+
+
 def run_row(
-    key: str, config: TrainConfig, scheme: Scheme, split: Split, out: Path, ranks: Ranks, workers: int
+    key: str, config: TrainConfig, names: ClassNames, split: Split, out: Path, ranks: Ranks
 ) -> dict[str, list[Outcome]]:
     row = ROWS[key]
     config = replace(config, network=replace(config.network, **row.network), **row.training)
     if key != "topolab":
         config = replace(config, plausibility_steps=0)
-    model = run_training(config, scheme, split, out, ranks, workers=workers)
-    ranks.say(f"trained {out}")
-    share = split.test[ranks.rank :: ranks.count]
+    ranks.say(f"training {out}")
+    model = run_training(config, names, split, out, ranks)
     return {
-        title: ranks.gather(judge_model(model, share, decoding)) for decoding, title in row.titles.items()
+        title: judge_left_out(model, split.test, ranks, decoding) for decoding, title in row.titles.items()
     }
 
 
-def difference_interval(row: Sequence[Outcome], reference: Sequence[Outcome]) -> str:
-    """The 95% range of the difference in F1 when the same hearts are drawn again, with replacement."""
-    draws = np.random.default_rng(0).integers(len(row), size=(400, len(row)))
-    differences = [
-        summarise([row[i] for i in d])["f1"] - summarise([reference[i] for i in d])["f1"] for d in draws
-    ]
-    return "{:+.1f} to {:+.1f}".format(*np.percentile(differences, [2.5, 97.5]))
-
-
-def write_report(outcomes: dict[str, list[Outcome]], scheme: Scheme, folder: RunFolder) -> str:
-    figures = {title: summarise(found) for title, found in outcomes.items()}
-    first = next(iter(outcomes))
-    for title, found in outcomes.items():
-        figures[title]["difference"] = "" if title == first else difference_interval(found, outcomes[first])
+def write_report(
+    outcomes: dict[str, list[Outcome]], patients: Sequence[str], scheme: Scheme, folder: RunFolder
+) -> str:
+    figures = {title: summarise(found) | {"difference": ""} for title, found in outcomes.items()}
+    first, *others = outcomes
+    for title in others:
+        low, high = difference_range(outcomes[title], outcomes[first], patients)
+        figures[title]["difference"] = f"{low:+.1f} to {high:+.1f}"
     summary = summary_table(figures, {"difference": f"F1 less {first}'s, 95% range"})
     folder.write("results.md", f"{summary}\n\n{class_table(figures, scheme)}\n".encode())
     folder.write("results.json", json.dumps(figures, indent=1).encode())
@@ -91,33 +96,28 @@ def write_report(outcomes: dict[str, list[Outcome]], scheme: Scheme, folder: Run
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = shared_parser(__doc__)
-    parser.add_argument("--folds", type=int, help="cross-validate; without it, one fixed split")
-    parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS))
+    parser = training_parser(__doc__)
+    parser.add_argument("--rows", nargs="+", choices=ROWS)
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time, on one CPU core each")
     arguments = parser.parse_args(argv)
-    config = configure(PRESETS[arguments.preset or "default"], arguments)
-    scheme = load_scheme(arguments.scheme)
 
-    with join_ranks(arguments.device) as ranks:
+    with join_ranks(arguments.device, arguments.workers) as ranks:
         if arguments.jobs > 1 and ranks.count > 1:
             parser.error("--jobs does not go with torchrun, which spreads each run over all processes")
-        needs_image = config.network.encoder_input == "ct"
-        data = read_data(arguments.data, scheme, ranks, needs_image, arguments.include_unreviewed)
-        ranks.say("\n".join(data.report))
-        if arguments.folds is not None:
-            splits = k_folds(data.hearts, arguments.folds, config.validation_share, config.seed)
+        plan = make_plan(arguments, ranks)
+        if arguments.folds is None:
+            splits = [plan.dealer.split(arguments.fold)]
         else:
-            splits = [
-                data.own_split
-                or split_by_shares(data.hearts, config.validation_share, config.test_share, config.seed)
-            ]
+            splits = plan.dealer.folds(arguments.folds)
+        ranks.say("\n".join(split.describe() for split in splits))
         if not splits[0].test:
             parser.error("this split leaves no case to test on; give --folds or a larger --test-share")
+        if arguments.jobs > 1 and arguments.workers is None:
+            ranks = replace(ranks, workers=ranks.sample_workers // arguments.jobs)
 
         runs = [
-            (key, config, scheme, split, arguments.out / key / f"fold{fold}", ranks, arguments.workers)
-            for key in dict.fromkeys(arguments.rows)
+            (key, plan.config, plan.names, split, arguments.out / key / f"fold{fold}", ranks)
+            for key in dict.fromkeys(arguments.rows or rows_for(plan.config))
             for fold, split in enumerate(splits)
         ]
         if arguments.jobs > 1:
@@ -132,7 +132,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         for result in results:
             for title, found in result.items():
                 outcomes.setdefault(title, []).extend(found)
-        ranks.say(write_report(outcomes, scheme, RunFolder(arguments.out, ranks)))
+        patients = [heart.patient for split in splits for heart in split.test]
+        ranks.say(write_report(outcomes, patients, plan.names.scheme, RunFolder(arguments.out, ranks)))
 
 
 if __name__ == "__main__":

@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
+
+if TYPE_CHECKING:
+    from training.ct.crop import Crop
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,10 +21,12 @@ class Heart:
     name: str = ""
     patient: str = ""
     image: Path | None = None
-    mask: Path | None = None
+    crop: "Crop | None" = None  # of the image, where the network reads one
 
     def attached_part(self) -> "Heart":
         kept = self.tree.attached
+        if len(kept) == len(self.tree):
+            return self
         return replace(
             self,
             tree=self.tree.select(kept),

@@ -11,7 +11,6 @@ from torch.nn import functional
 from torch.nn.parallel import DistributedDataParallel
 from torch.utils.data import DataLoader
 
-from TopoLabLib.network.layers.batch import as_batch
 from TopoLabLib.network.layers.classifier import UNLABELLED
 from TopoLabLib.network.torch_model import TorchModel
 from training.config import TrainConfig
@@ -22,11 +21,9 @@ from training.ranks import Ranks
 from training.run_folder import RunFolder
 from training.samples import Samples, collate_samples
 
-WARM_UP_SHARE = 0.05
-
 
 def learning_rate(config: TrainConfig, step: int) -> float:
-    warm_up = min(1.0, (step + 1) / (WARM_UP_SHARE * config.steps))
+    warm_up = min(1.0, (step + 1) / max(1.0, config.warm_up_share * config.steps))
     return config.learning_rate * warm_up * (1 + math.cos(math.pi * step / config.steps)) / 2
 
 
@@ -36,7 +33,6 @@ def fit(
     validation: Sequence[Heart],
     folder: RunFolder,
     ranks: Ranks,
-    workers: int,
 ) -> None:
     """Train the model in place, from the folder's saved state if it has one.
 
@@ -58,16 +54,22 @@ def fit(
     slots = range(ranks.rank, config.batch_size, ranks.count)
     steps = range(state["step"], config.steps)
     indices = [[step * config.batch_size + slot for slot in slots or [0]] for step in steps]
-    loader = DataLoader(samples, batch_sampler=indices, collate_fn=collate_samples, num_workers=workers)
+    loader = DataLoader(
+        samples,
+        batch_sampler=indices,
+        collate_fn=collate_samples,
+        num_workers=ranks.sample_workers if steps else 0,
+        pin_memory=device.type == "cuda",
+    )
     interval = math.ceil(config.steps / config.validations)
 
-    with folder.progress(steps) as progress:
-        for step, (inputs, pairs) in zip(steps, loader):
+    with folder.log(steps) as log:
+        for step, (batch, pairs) in zip(steps, loader):
             targets = network.classifier.targets(*pairs.to(device).T).repeat(config.network.members)
             if not slots:
                 targets.fill_(UNLABELLED)
             with torch.autocast(device.type, half, enabled=mixed):
-                logits = forward(*as_batch(inputs, device))
+                logits = forward(*(part.to(device, non_blocking=True) for part in batch))
             # Each connection of the global batch weighs the same; DDP's mean over ranks is undone below.
             connections = ranks.total((targets != UNLABELLED).sum()).clamp(min=1)
             loss = functional.cross_entropy(logits, targets, reduction="sum") / connections
@@ -79,12 +81,12 @@ def fit(
             torch.nn.utils.clip_grad_norm_(network.parameters(), config.max_gradient_norm)
             scaler.step(optimizer)
             scaler.update()
-            progress.step(step + 1, ranks.total(loss).item(), learning_rate(config, step))
+            log.step(step + 1, ranks.total(loss).item(), learning_rate(config, step))
 
             if (step + 1) % interval == 0 or step + 1 == config.steps:
                 f1 = summarise(ranks.gather(judge_model(model, validation[ranks.rank :: ranks.count])))["f1"]
                 if validation:
-                    progress.validated(step + 1, f1)
+                    log.validated(step + 1, f1)
                 if f1 >= state["best_f1"]:
                     state |= {"best_f1": f1, "best_step": step + 1, "best": deepcopy(network.state_dict())}
                 state |= {"step": step + 1, **{name: part.state_dict() for name, part in stateful.items()}}

@@ -26,6 +26,7 @@ class Verdict:
     confidence: float
     starts_error: bool  # wrong, below a segment that is right: one wrong vessel
     length_mm: float
+    segment: int = 0
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def judge(reference: Heart, result: Heart, confidences: Sequence[float], scheme:
         said = Counter(result.labels[owner] for owner in found).most_common(1)[0][0] if covered else None
         sureness = [confidences[owner] for owner in found if result.labels[owner] == said] or [0.0]
         starts_error = said != true and not wrong_above[index]
-        verdicts.append(Verdict(true, said, float(np.mean(sureness)), starts_error, len(dots) * STEP_MM))
+        length = len(dots) * STEP_MM
+        verdicts.append(Verdict(true, said, float(np.mean(sureness)), starts_error, length, index))
         wrong_above[index] = said != true
     labelled = np.array([label is not None for label in result.labels])
     connections = int(np.sum(labelled & labelled[result.tree.parents] & (result.tree.parents >= 0)))

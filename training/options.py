@@ -1,31 +1,66 @@
-"""The command-line options that training and evaluation share. Every setting is an option."""
+"""The command-line options that the commands share. Every setting is an option."""
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.config import NetworkConfig
-from training.config import PRESETS, TrainConfig
+from TopoLabLib.network.model import Model
+from training.config import CT_ENCODER, PRESETS, TrainConfig
+from training.readers import DataOptions
+from training.readers.class_names import read_mapping
 
 # Evaluation's rows choose the architecture.
-_NOT_OPTIONS = ("network", "architecture", "point_columns", "segment_columns")
+_NOT_OPTIONS = ("network", "architecture", "point_columns", "segment_columns", "class_positions")
 
 
-def shared_parser(description: str | None) -> argparse.ArgumentParser:
+def data_parser(description: str | None, out_help: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--data", type=Path, required=True, help="the folder of labelled cases")
-    parser.add_argument("--out", type=Path, required=True, help="a run that is already there is resumed")
-    parser.add_argument("--preset", choices=PRESETS)
-    parser.add_argument("--scheme", type=Path, help="a JSON file of other classes")
-    parser.add_argument("--include-unreviewed", action="store_true", help="also cases not marked done")
-    parser.add_argument("--device", help="cpu or cuda; by default cuda where there is one")
-    parser.add_argument(
-        "--workers", type=int, default=0, help="processes that prepare samples, for each rank"
+    option = parser.add_argument
+    option("--data", type=Path, required=True, help="the folder of labelled cases")
+    option("--out", type=Path, required=True, help=out_help)
+    option("--images", type=Path, metavar="FOLDER", help="the CTs, paired with the cases by name")
+    option("--mapping", type=Path, metavar="FILE", help="a JSON file from the data's vessel names to classes")
+    option("--patients", type=Path, metavar="FILE", help="a CSV table with the columns case and patient")
+    option("--split", type=Path, metavar="FILE", help='a splits_final.json or split.json, or "none"')
+    option("--include-unreviewed", action="store_true", help="also cases not marked done")
+    option("--cache", type=Path, metavar="FOLDER", help="for trees and cropped CTs; training's is OUT/cache")
+    option("--device", help="cpu or cuda; by default cuda where there is one")
+    option("--workers", type=int, help="helper processes for each rank; by default chosen by the cores")
+    return parser
+
+
+def data_options(
+    arguments: argparse.Namespace, network: NetworkConfig, mapping: Mapping[str, str | None]
+) -> DataOptions:
+    """`mapping` is the one that came with the scheme, to which --mapping adds."""
+    return DataOptions(
+        {**mapping, **(read_mapping(arguments.mapping) if arguments.mapping else {})},
+        network if network.encoder_input == "ct" else None,
+        arguments.images,
+        arguments.include_unreviewed,
+        arguments.patients,
+        arguments.split,
+        arguments.cache,
     )
+
+
+def mapping_of(model: Model | None) -> dict[str, str | None]:
+    return model.training.get("mapping", {}) if model else {}
+
+
+def training_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = data_parser(description, "a run that is already there is resumed")
+    option = parser.add_argument
+    option("--preset", choices=PRESETS)
+    option("--scheme", type=Path, metavar="FILE", help="a JSON file of other classes")
+    folds = parser.add_mutually_exclusive_group()
+    folds.add_argument("--fold", type=int, default=0, help="which fold of a splits_final.json to use")
+    folds.add_argument("--folds", type=int, help="cross-validate, so that every patient is tested once")
     settings = parser.add_argument_group("settings", "each overrides the preset; see docs/training.md")
     for field in (*fields(TrainConfig), *fields(NetworkConfig)):
         if field.name not in _NOT_OPTIONS:
@@ -43,13 +78,21 @@ def _parsing(kind: Any) -> dict[str, Any]:
     return {"type": kind, "metavar": "N"}
 
 
-def configure(base: TrainConfig, arguments: argparse.Namespace) -> TrainConfig:
+def configure(arguments: argparse.Namespace, initial: Model | None = None) -> TrainConfig:
+    """The preset under the options. Fine-tuning is the one preset that has no network of its own."""
+
     def given(settings: Any) -> dict[str, Any]:
         values = {field.name: getattr(arguments, field.name, None) for field in fields(settings)}
         return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items() if v is not None}
 
+    preset = arguments.preset or ("fine-tune" if initial else "default")
+    base, network = PRESETS[preset], given(NetworkConfig)
+    if initial and preset == "fine-tune":
+        base = replace(base, network=initial.config, temperature=initial.temperature)
+    if network.get("encoder_input") == "ct" != base.network.encoder_input:
+        network = CT_ENCODER | network
     try:
-        return replace(base, network=replace(base.network, **given(NetworkConfig)), **given(TrainConfig))
+        return replace(base, network=replace(base.network, **network), **given(TrainConfig))
     except ValueError as error:
         raise InputError(str(error)) from error
 

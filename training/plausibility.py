@@ -20,7 +20,7 @@ _MIRRORS = np.array([np.diag(signs) for signs in [(-1, 1, 1), (1, -1, 1), (1, 1,
 def fit_plausibility(samples: Samples, steps: int) -> Plausibility:
     rng = np.random.default_rng([samples.config.seed, 0, 2])
     torch.manual_seed(samples.config.seed)
-    hearts = [samples.draw(index, with_image=False)[0] for index in range(steps)]
+    hearts = [samples.draw(index)[0] for index in range(steps)]
     ordinary = np.stack([outline(heart.tree) for heart in hearts])
     impostors = [_bush(rng) for _ in hearts[::8]] + [_scrambled(to_vessels(h), rng) for h in hearts[::8]]
     others = np.stack([outline(to_heart(roots).tree) for roots in impostors])

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -12,9 +12,13 @@ from TopoLabLib.decoding.exact import marginals
 from TopoLabLib.decoding.fitting import decode_what_fits
 from TopoLabLib.io.volumes import read_image
 from TopoLabLib.network.model import Model
+from TopoLabLib.volume import Image
 from training.heart import Heart
 from training.metrics import Outcome, judge
 from training.most_confident import most_confident_labels
+
+if TYPE_CHECKING:
+    from training.ranks import Ranks
 
 Decoding = Literal["exact", "most-confident", "per-segment"]
 
@@ -25,15 +29,36 @@ def judge_model(model: Model, hearts: Sequence[Heart], decoding: Decoding = "exa
         model = replace(model, parent_discount=0.0)
     outcomes = []
     for heart in hearts:
-        image = read_image(heart.image) if model.needs_image and heart.image else None
-        scores = model.score(heart.tree, image).connections
+        scores = model.score(heart.tree, image_for(model, heart)).connections
         outcomes.append(judge_scores(heart, heart.tree, scores, model.scheme, decoding))
     return outcomes
+
+
+def image_for(model: Model, heart: Heart) -> Image | None:
+    if not model.needs_image or not heart.image:
+        return None
+    return heart.crop.image() if heart.crop else read_image(heart.image)
+
+
+def judge_left_out(
+    model: Model, hearts: Sequence[Heart], ranks: "Ranks", decoding: Decoding = "exact"
+) -> list[Outcome]:
+    """In the hearts' order, on every rank. A test reads the CT as labelling does, not its crop."""
+    share = [replace(heart, crop=None) for heart in hearts[ranks.rank :: ranks.count]]
+    outcomes = {outcome.name: outcome for outcome in ranks.gather(judge_model(model, share, decoding))}
+    return [outcomes[heart.name] for heart in hearts]
 
 
 def judge_scores(
     reference: Heart, tree: Tree, scores: np.ndarray, scheme: Scheme, decoding: Decoding = "exact"
 ) -> Outcome:
+    return judge(reference, *decode(tree, scores, scheme, decoding), scheme)
+
+
+def decode(
+    tree: Tree, scores: np.ndarray, scheme: Scheme, decoding: Decoding = "exact"
+) -> tuple[Heart, list[float]]:
+    """The labelled tree, and each label's probability."""
     if decoding == "exact":
         members, _, decoded = decode_what_fits(tree, scores, scheme)
         classes, chances = decoded.labels, decoded.probabilities
@@ -49,4 +74,4 @@ def judge_scores(
     confidences = [0.0] * len(tree)
     for index, label, probabilities in zip(members, classes, chances):
         labels[index], confidences[index] = scheme.names[label], probabilities[label]
-    return judge(reference, Heart(tree, tuple(labels)), confidences, scheme)
+    return Heart(tree, tuple(labels)), confidences

@@ -10,9 +10,11 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed
 
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.torch_model import choose_device
 
 T = TypeVar("T")
+MAX_WORKERS = 8  # each may hold a whole scan
 
 
 @dataclass(frozen=True)
@@ -20,10 +22,21 @@ class Ranks:
     device: torch.device
     rank: int = 0
     count: int = 1
+    workers: int | None = 0  # helper processes for each rank; None chooses by the cores
 
     @property
     def leads(self) -> bool:
         return self.rank == 0
+
+    @property
+    def sample_workers(self) -> int:
+        """A GPU leaves all cores but one for making samples. On the CPU, the network needs most of them."""
+        spare = _cores_per_rank() - 1 if self.device.type == "cuda" else _cores_per_rank() // 4
+        return min(spare, MAX_WORKERS) if self.workers is None else self.workers
+
+    @property
+    def reading_workers(self) -> int:
+        return min(_cores_per_rank(), MAX_WORKERS) if self.workers is None else self.workers
 
     def say(self, text: str) -> None:
         if self.leads:
@@ -43,18 +56,39 @@ class Ranks:
         return [item for part in shares for item in part]
 
 
+def _cores_per_rank() -> int:
+    """Of those that this job may use, which on a cluster are fewer than the node has."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+
+
+def claim_device(name: str | None) -> torch.device:
+    """This process's device, made the current one before anything is allocated."""
+    if name in (None, "auto"):
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, number = str(name).partition(":")
+    if kind == "cuda" and torch.cuda.is_available():
+        if number and int(os.environ.get("LOCAL_WORLD_SIZE", 1)) > 1:
+            raise InputError(f"each process needs a GPU of its own; give --device cuda in place of {name}")
+        number, present = number or os.environ.get("LOCAL_RANK", "0"), torch.cuda.device_count()
+        if not number.isdecimal() or int(number) >= present:
+            raise InputError(f"there is no GPU {number}; this node has {present}, counted from 0")
+        torch.cuda.set_device(int(number))
+        name = f"cuda:{number}"
+    return choose_device(name)
+
+
 @contextmanager
-def join_ranks(device_name: str | None) -> Iterator[Ranks]:
-    device = choose_device(device_name)
+def join_ranks(device_name: str | None, workers: int | None = 0) -> Iterator[Ranks]:
+    if workers is not None and workers < 0:
+        raise InputError("--workers must not be negative")
+    device = claim_device(device_name)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Ranks(device)
+        yield Ranks(device, workers=workers)
         return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.cuda.set_device(device)
     # Ranks wait for each other while they read hundreds of scans.
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2))
     try:
-        yield Ranks(device, distributed.get_rank(), distributed.get_world_size())
+        yield Ranks(device, distributed.get_rank(), distributed.get_world_size(), workers)
     finally:
         distributed.destroy_process_group()

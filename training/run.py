@@ -6,7 +6,6 @@ from pathlib import Path
 
 import torch
 
-from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.network.conversion import to_onnx
 from TopoLabLib.network.layers.committee import Committee
 from TopoLabLib.network.layers.topolab import TopoLab
@@ -15,27 +14,29 @@ from TopoLabLib.network.torch_model import TorchModel
 from training.baselines.cpr_gcn import CprGcn
 from training.baselines.treelab import TreeLab
 from training.config import TrainConfig
+from training.fine_tuning.transfer import carry_over
 from training.loop import fit
 from training.plausibility import fit_plausibility
 from training.ranks import Ranks
+from training.readers.class_names import ClassNames
 from training.run_folder import RunFolder
 from training.samples import Samples
-from training.splits import Split
+from training.splits import seen
+from training.splits.split import Split
 
 ARCHITECTURES = {"topolab": TopoLab, "treelab": TreeLab, "cpr-gcn": CprGcn}
 
 
 def run_training(
     config: TrainConfig,
-    scheme: Scheme,
+    names: ClassNames,
     split: Split,
     out: Path,
     ranks: Ranks,
     initial: TorchModel | None = None,
-    workers: int = 0,
 ) -> TorchModel:
     """Train, or go on with, the run in `out`. The test hearts are recorded there and never looked at."""
-    folder = RunFolder(out, ranks)
+    folder, scheme = RunFolder(out, ranks), names.scheme
     started_from = initial.identity.get("sha256") if initial else None
     settings = {**asdict(config), "initial": started_from, "data": split.digest(), "scheme": scheme.to_dict()}
     folder.claim(settings, split.names())
@@ -44,13 +45,15 @@ def run_training(
     network = Committee(config.network, scheme, ARCHITECTURES[config.architecture])
     model = TorchModel.of(network, temperature=config.temperature)
     if initial:
-        network.load_state_dict(transferable_weights(initial, network))
+        ranks.say(f"{carry_over(initial, network):.0%} of the weights are carried over")
+        model.parent_discount = initial.parent_discount
         model.networks = deepcopy(initial.networks) | model.networks
-    samples = Samples(split.train, scheme, config)
-    fit(model, samples, split.validation, folder, ranks, workers)
-    model.training["initial"] = started_from
+    samples = Samples(split.train, scheme, config, names.of_coronary_classes())
+    fit(model, samples, split.validation, folder, ranks)
+    model.training |= {"initial": started_from, "mapping": names.mapping}
 
     if ranks.leads and config.architecture == "topolab":
+        model.training[seen.KEY] = seen.record(split, initial)
         if PLAUSIBILITY not in model.networks and config.plausibility_steps and config.augment:
             model.networks[PLAUSIBILITY] = fit_plausibility(
                 samples, min(config.plausibility_steps, config.steps)
@@ -58,10 +61,3 @@ def run_training(
         folder.write("model.pt", checkpoint := model.to_bytes())
         folder.write("model.onnx", to_onnx(checkpoint))
     return model
-
-
-def transferable_weights(initial: TorchModel, network: torch.nn.Module) -> dict[str, torch.Tensor]:
-    """The network's weights, replaced by the initial model's wherever name and shape agree."""
-    given = initial.committee.state_dict()
-    own = network.state_dict()
-    return own | {name: given[name] for name in own if name in given and given[name].shape == own[name].shape}

@@ -10,27 +10,27 @@ from typing import Any
 
 import torch
 from torch.utils.tensorboard import SummaryWriter
-from tqdm import tqdm
 
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.atomic import write_atomically
+from training.progress import Progress, show_progress
 from training.ranks import Ranks
 
 
 @dataclass
-class Progress:
-    bar: tqdm
+class Log:
+    progress: Progress
     curves: SummaryWriter | None
+    validation: str = ""
 
     def step(self, step: int, loss: float, learning_rate: float) -> None:
-        self.bar.set_postfix(loss=f"{loss:.3f}", refresh=False)
-        self.bar.update()
+        self.progress.advance(f"loss {loss:.3f}{self.validation}")
         if self.curves:
             self.curves.add_scalar("train/loss", loss, step)
             self.curves.add_scalar("train/learning_rate", learning_rate, step)
 
     def validated(self, step: int, f1: float) -> None:
-        self.bar.set_description(f"validation F1 {f1:.1f}")
+        self.validation = f", validation F1 {f1:.1f}"
         if self.curves:
             self.curves.add_scalar("validation/f1", f1, step)
 
@@ -68,14 +68,13 @@ class RunFolder:
         return torch.load(io.BytesIO(found[0]), map_location="cpu", weights_only=True) if found else None
 
     @contextmanager
-    def progress(self, steps: range) -> Iterator[Progress]:
-        hidden = None if self.ranks.leads else True  # None: shown on a terminal only
-        with tqdm(total=steps.stop, initial=steps.start, unit="step", disable=hidden) as bar:
+    def log(self, steps: range) -> Iterator[Log]:
+        with show_progress("step", steps, self.ranks.leads) as progress:
             if not self.ranks.leads:
-                yield Progress(bar, None)
+                yield Log(progress, None)
                 return
             with closing(SummaryWriter(str(self.path / "curves"), purge_step=steps.start + 1)) as curves:
-                yield Progress(bar, curves)
+                yield Log(progress, curves)
 
 
 def _json(value: Any) -> bytes:

@@ -1,5 +1,6 @@
 """Figures as Markdown tables that also read well in a terminal."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,15 +14,21 @@ _COLUMNS = {
     "f1": "F1",
     "viola": "viola",
     "viola_cases": "cases with viola",
-    "wrong_vessels_per_case": "wrong vessels a case",
+    "wrong_vessels_per_case": "wrong vessels per case",
 }
 
 
 def markdown(rows: Sequence[Sequence[Any]]) -> str:
-    cells = [[f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row] for row in rows]
+    cells = [[_cell(value) for value in row] for row in rows]
     widths = [max(3, *map(len, column)) for column in zip(*cells)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.1f}"
+    return "" if value is None else re.sub(r"([\\|<\[`])", r"\\\1", " ".join(str(value).split()))
 
 
 def summary_table(figures: Figures, more_columns: Mapping[str, str] | None = None) -> str:

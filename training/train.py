@@ -1,60 +1,48 @@
 """Trains TopoLab and writes OUT/model.pt. Start it with `python -m training.train` or with torchrun."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.network.torch_model import load_checkpoint
-from training.config import PRESETS
-from training.metrics import summarise
-from training.options import configure, exit_on_refusal, shared_parser
-from training.predict import judge_model
+from training.fine_tuning.report import figures_report, fine_tuning_report
+from training.heart import Heart
+from training.metrics import Outcome
+from training.options import exit_on_refusal, training_parser
+from training.plan import make_plan
+from training.predict import judge_left_out
 from training.ranks import join_ranks
-from training.readers import read_data
 from training.run import run_training
 from training.run_folder import RunFolder
-from training.splits import split_by_shares
-from training.tables import class_table, summary_table
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    parser = shared_parser(__doc__)
+    parser = training_parser(__doc__)
     parser.add_argument("--init", type=Path, metavar="CHECKPOINT", help="fine-tune from these weights")
     arguments = parser.parse_args(argv)
+    out = arguments.out
 
-    with join_ranks(arguments.device) as ranks:
+    with join_ranks(arguments.device, arguments.workers) as ranks:
         initial = load_checkpoint(arguments.init, str(ranks.device)) if arguments.init else None
-        preset = PRESETS[arguments.preset or ("fine-tune" if initial else "default")]
+        plan = make_plan(arguments, ranks, initial)
+        folds = [] if arguments.folds is None else plan.dealer.folds(arguments.folds)
+        split = plan.dealer.with_nothing_left_out() if folds else plan.dealer.split(arguments.fold)
+
+        tested: list[Heart] = []
+        outcomes: list[Outcome] = []
+        models = []
+        for folder, parts in [(out, split), *((out / f"fold{n}", fold) for n, fold in enumerate(folds))]:
+            ranks.say(parts.describe())
+            models.append(run_training(plan.config, plan.names, parts, folder, ranks, initial))
+            ranks.say(f"wrote {folder / 'model.pt'}")
+            tested += parts.test
+            outcomes += judge_left_out(models[-1], parts.test, ranks)
+
         if initial:
-            preset = replace(preset, network=initial.config, temperature=initial.temperature)
-        config = configure(preset, arguments)
-        scheme = initial.scheme if initial and not arguments.scheme else load_scheme(arguments.scheme)
-
-        needs_image = config.network.encoder_input == "ct"
-        data = read_data(arguments.data, scheme, ranks, needs_image, arguments.include_unreviewed)
-        split = data.own_split or split_by_shares(
-            data.hearts, config.validation_share, config.test_share, config.seed
-        )
-        sizes = ", ".join(f"{part} {len(names)}" for part, names in split.names().items())
-        ranks.say("\n".join([*data.report, sizes]))
-
-        models = {
-            "new weights": run_training(
-                config, scheme, split, arguments.out, ranks, initial, arguments.workers
-            )
-        }
-        ranks.say(f"wrote {arguments.out / 'model.pt'}")
-        if initial and initial.scheme.names == scheme.names and (needs_image or not initial.needs_image):
-            models = {"old weights": initial, **models}
-        if not split.test:
-            ranks.say("No case was left out for testing, so there are no figures.")
-            return
-        share = split.test[ranks.rank :: ranks.count]
-        figures = {name: summarise(ranks.gather(judge_model(model, share))) for name, model in models.items()}
-        tables = f"{summary_table(figures)}\n\n{class_table(figures, scheme)}"
-        report = f"On {len(split.test)} left-out cases:\n\n{tables}\n"
-        RunFolder(arguments.out, ranks).write("test.md", report.encode())
+            classes = plan.names.of_coronary_classes()
+            report = fine_tuning_report(initial, models[0], tested, outcomes, classes, ranks)
+        else:
+            report = figures_report({"new weights": outcomes}, models[0])
+        RunFolder(out, ranks).write("test.md", f"{report}\n".encode())
         ranks.say(report)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 from scipy.spatial import KDTree
 
-from TopoLabLib.core.scheme import Scheme, VesselClass
+from TopoLabLib.core.scheme import Scheme, VesselClass, load_scheme
 from training.branch import Branch, to_heart
 from training.heart import Heart
 from training.rasterize import grid_around
@@ -46,6 +46,20 @@ def write_trees(folder, hearts):
     for heart in hearts:
         write_json(folder / "trees" / f"{heart.name}.json", tree_data(heart))
     return folder
+
+
+def write_case(folder, heart, status, **fields):
+    write_json(folder / heart.name / "tree.json", tree_data(heart, review={"status": status}, **fields))
+
+
+def read_folder(folder, scheme=None, workers=0, **options):
+    import torch
+
+    from training.ranks import Ranks
+    from training.readers import DataOptions, read_data
+
+    ranks = Ranks(torch.device("cpu"), workers=workers)
+    return read_data(folder, scheme or load_scheme(), ranks, DataOptions(**options))
 
 
 def write_volume(path, values, grid):

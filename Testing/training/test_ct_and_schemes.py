@@ -30,7 +30,18 @@ def trained(data, encoder_input):
     settings = (
         f"--steps 150 --channels 32 --transformer-blocks 1 --encoder-input {encoder_input} --validations 1"
     )
-    paths = ["--data", data, "--out", data / encoder_input, "--scheme", data / "scheme.json"]
+    paths = [
+        "--data",
+        data,
+        "--out",
+        data / encoder_input,
+        "--grid-size",
+        32,
+        "--encoder-width",
+        4,
+        "--scheme",
+        data / "scheme.json",
+    ]
     train.main([*map(str, paths), *settings.split()])
     return data / encoder_input / "model.onnx"
 

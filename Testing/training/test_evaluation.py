@@ -16,9 +16,11 @@ from TopoLabLib.scoring import Scores, Scoring
 from training import evaluate
 from training.baselines.treelab import TreeLab
 from training.calibration import best_temperature, calibration_error
+from training.config import PRESETS
 from training.heart import Heart
 from training.metrics import Outcome, Verdict, judge, summarise
 from training.predict import judge_scores
+from training.run import ARCHITECTURES
 
 SCHEME = load_scheme()
 
@@ -130,8 +132,28 @@ def test_one_command_scores_every_row_on_the_same_folds(tmp_path):
     evaluate.main(["--data", str(data), "--out", str(out), "--folds", "2", "--steps", "2", *TINY_NETWORK])
 
     figures = json.loads((out / "results.json").read_text())
-    assert list(figures) == [title for row in evaluate.ROWS.values() for title in row.titles.values()]
+    assert list(figures) == [
+        title for key, row in evaluate.ROWS.items() if key != "geometry" for title in row.titles.values()
+    ]
     assert {row["cases"] for row in figures.values()} == {4}
     assert figures["TopoLab"]["viola"] == 0 < figures["the paper's decoding"]["viola"]
     assert len({file.read_text() for file in out.glob("*/fold1/split.json")}) == 1
     assert (out / "confusion.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("geometry", [False, True])
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_every_network_gets_the_geometry_inputs_or_none_does(architecture, geometry):
+    config = NetworkConfig(channels=16, geometry=geometry)
+    batch = as_batch(prepare(synthetic_heart(0).tree, None, config))
+    network = ARCHITECTURES[architecture](config, SCHEME)
+
+    for part in ("point_geometry", "segment_geometry"):
+        blind = batch._replace(**{part: torch.zeros_like(getattr(batch, part))})
+        assert network(blind).equal(network(batch)) != geometry
+
+
+def test_under_the_papers_presets_the_geometry_inputs_are_tried_and_not_taken_away_again():
+    rows = evaluate.rows_for(PRESETS["paper-small"])
+
+    assert set(evaluate.ROWS) - set(rows) == {"no-geometry"}

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -9,11 +10,10 @@ from pathlib import Path
 import pytest
 import torch
 
-from support.training_data import TINY_NETWORK, synthetic_heart, write_trees
+from support.training_data import TINY_NETWORK, synthetic_heart, write_json, write_trees
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.torch_model import load_checkpoint
 from training import loop, train
-from training.splits import k_folds, split_by_shares
 
 ROOT = Path(__file__).parents[2]
 TRAIN = ["-m", "training.train"]
@@ -34,7 +34,10 @@ def data(tmp_path_factory):
     hearts = [synthetic_heart(seed) for seed in range(7)]
     for index in (0, 1):
         hearts[index] = replace(hearts[index], labels=(None,) * len(hearts[index].tree))
-    return write_trees(tmp_path_factory.mktemp("data"), hearts)
+    folder = write_trees(tmp_path_factory.mktemp("data"), hearts)
+    names = [heart.name for heart in hearts]
+    write_json(folder / "split.json", {"train": names[:4], "validation": names[4:5], "test": names[5:]})
+    return folder
 
 
 def options(data, out, *more):
@@ -127,16 +130,20 @@ def test_corrected_labels_are_never_passed_over_as_already_trained_on(tmp_path):
         train.main(arguments)
 
 
-def test_splits_are_seeded_and_keep_a_patient_together():
-    hearts = [replace(synthetic_heart(0), name=f"scan{scan}", patient=f"p{scan // 2}") for scan in range(20)]
-    folds = k_folds(hearts, 3, 0.2, seed=1)
+def test_a_log_file_gets_plain_lines_of_progress(data, tmp_path, capsys):
+    train.main(options(data, tmp_path, "--steps", 3))
 
-    for split in (*folds, split_by_shares(hearts, 0.2, 0.2, seed=1)):
-        assert sum(len({heart.patient for heart in part}) for part in vars(split).values()) == 10
-        assert all(vars(split).values())
-    assert sorted(heart.name for split in folds for heart in split.test) == sorted(h.name for h in hearts)
-    assert (
-        folds[0].names()
-        == k_folds(hearts, 3, 0.2, seed=1)[0].names()
-        != k_folds(hearts, 3, 0.2, seed=2)[0].names()
+    output = capsys.readouterr()
+    assert "reading case 7 of 7" in output.out
+    assert re.search(r"^step 3 of 3, loss \d", output.out, re.MULTILINE)
+    assert "\r" not in output.out + output.err
+
+
+def test_reference_trees_train_without_the_libraries_for_images(data, tmp_path):
+    blocked = (
+        "import runpy, sys; sys.modules.update(SimpleITK=None, vtk=None, vtkmodules=None, nibabel=None); "
     )
+    launcher = ["-c", blocked + "runpy.run_module('training.train', run_name='__main__')"]
+
+    assert start(launcher, options(data, tmp_path, "--steps", 1)).wait(300) == 0
+    assert (tmp_path / "model.pt").exists()

@@ -1,30 +1,43 @@
-import json
+import re
+from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from scipy.spatial import KDTree
 
 from support.phantoms import HEART_LABELS, heart_mask, heart_tree, write_mask
-from support.training_data import synthetic_heart, tree_data, write_json, write_trees, write_volume
+from support.training_data import (
+    read_folder,
+    synthetic_heart,
+    tree_data,
+    write_case,
+    write_json,
+    write_trees,
+    write_volume,
+)
 from TopoLabLib.cli import main as topolab
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.resources import resource
 from TopoLabLib.core.scheme import load_scheme
-from TopoLabLib.network.torch_model import load_checkpoint
-from training import train
+from TopoLabLib.network.config import NetworkConfig
 from training.heart import Heart
 from training.metrics import judge, summarise
-from training.ranks import Ranks
-from training.readers import read_data
-from training.readers.class_names import class_called
+from training.readers.class_names import ClassNames, read_mapping
 
 SCHEME, PHANTOM = load_scheme(), Heart(heart_tree(), tuple(HEART_LABELS))
+IMAGECAS_VALUES = dict.fromkeys(SCHEME.names, 14) | {
+    "LM": 1,
+    "LAD": 2,
+    "LCX": 3,
+    "D": 5,
+    "RCA": 9,
+    "R-PLB": 11,
+}
 
 
 def read(folder, **options):
-    return read_data(folder, SCHEME, Ranks(torch.device("cpu")), **options)
+    return read_folder(folder, SCHEME, **options)
 
 
 def recall(heart):
@@ -40,22 +53,18 @@ def write_label_map(path, value_of):
     write_volume(path, values, mask.grid)
 
 
-def export(folder, heart, status, **fields):
-    write_json(folder / heart.name / "tree.json", tree_data(heart, review={"status": status}, **fields))
-
-
 @pytest.mark.parametrize(
     ("name", "expected"),
     [("LCx", "LCX"), ("D2", "D"), ("om_1", "OM"), ("IM", "RI"), ("R-PLA", "R-PLB"), ("r_pda", "R-PDA"),
      ("Right Coronary Artery", "RCA"), ("left_main", "LM"), ("ignore", None)],
 )  # fmt: skip
 def test_names_match_as_people_write_them(name, expected):
-    assert class_called(name, SCHEME) == expected
+    assert ClassNames(SCHEME).class_called(name) == expected
 
 
 def test_a_name_that_could_be_either_side_is_refused():
     with pytest.raises(InputError, match="'PDA' is none of the classes"):
-        class_called("PDA", SCHEME)
+        ClassNames(SCHEME).class_called("PDA")
 
 
 @pytest.mark.parametrize("value_first", [False, True])
@@ -86,7 +95,7 @@ def test_an_exported_segmentation_is_read_by_its_own_names(tmp_path):
 
 
 def test_imagecas_x_keeps_its_split_and_its_other_is_unlabelled(tmp_path):
-    value_of = dict.fromkeys(SCHEME.names, 14) | {"LM": 1, "LAD": 2, "LCX": 3, "D": 5, "RCA": 9, "R-PLB": 11}
+    value_of = IMAGECAS_VALUES
     for scan in (1, 2, 3):
         write_label_map(tmp_path / f"segmentations/{scan}.coronary.nii.gz", value_of)
     (tmp_path / "filelist").mkdir()
@@ -100,7 +109,7 @@ def test_imagecas_x_keeps_its_split_and_its_other_is_unlabelled(tmp_path):
 
     data = read(tmp_path)
 
-    assert data.own_split.names() == {"train": ["1"], "validation": ["2"], "test": ["3"]}
+    assert data.own_split.parts == {"1": "train", "8": "train", "2": "validation", "3": "test"}
     assert set(data.hearts[0].labels) == {None} | {label for label in PHANTOM.labels if value_of[label] != 14}
     assert [line for line in data.report if "left out 8" in line and "no such file" in line]
     assert not [line for line in data.report if "left out 7" in line]
@@ -119,8 +128,8 @@ def test_every_unreadable_case_is_named_and_forbidden_connections_are_counted(tm
     causes = [
         "cut: damaged",
         "loop: its segments do not form a tree",
-        "vein: 'GCV' is no class",
-        "1 cases; 1 forbidden",
+        "vein: 'GCV' is none of the classes",
+        "1 cases of 1 patients, with 1 forbidden",
     ]
     assert [cause in line for cause, line in zip(causes, data.report, strict=True)] == [True] * 4
     assert data.hearts[0].class_pairs(SCHEME)[:, 0].tolist().count(-1) == 1
@@ -132,7 +141,7 @@ def test_a_ct_run_leaves_out_cases_whose_ct_is_missing_or_elsewhere(tmp_path):
     write_volume(tmp_path / "images/covered.nii", np.zeros(grid.size[::-1], np.int16), grid)
     write_volume(tmp_path / "images/partial.nii", np.zeros(grid.size[::-1], np.int16)[:40], grid)
 
-    data = read(tmp_path, needs_image=True)
+    data = read(tmp_path, ct_network=NetworkConfig(encoder_input="ct"))
 
     assert [heart.name for heart in data.hearts] == ["covered"]
     assert "no CT" in data.report[0]
@@ -141,7 +150,7 @@ def test_a_ct_run_leaves_out_cases_whose_ct_is_missing_or_elsewhere(tmp_path):
 
 def test_only_reviewed_cases_count_by_default(tmp_path):
     for seed, status in enumerate(["done", "in progress", "new", "skipped"]):
-        export(tmp_path, synthetic_heart(seed), status, source={"patient": "p1"})
+        write_case(tmp_path, synthetic_heart(seed), status, source={"patient": "p1"})
 
     assert [(heart.name, heart.patient) for heart in read(tmp_path).hearts] == [("heart0", "p1")]
     assert len(read(tmp_path, include_unreviewed=True).hearts) == 3
@@ -157,23 +166,63 @@ def test_variants_and_grafts_are_left_out_of_the_loss(tmp_path):
     assert (pairs < 0).any(axis=1).sum() == 2
 
 
-def test_fine_tuning_learns_a_clinics_own_habit_and_shows_both_weights(tmp_path, capsys):
-    for heart in map(synthetic_heart, range(10)):
-        export(
-            tmp_path / "cases",
-            replace(heart, labels=tuple("Other" if x == "AM" else x for x in heart.labels)),
-            "done",
-        )
-    paths = ("--data", tmp_path / "cases", "--out", tmp_path / "out", "--init", resource("Models/topolab.pt"))
+@pytest.fixture
+def scheme_of_the_docs(tmp_path):
+    page = (Path(__file__).parents[2] / "docs/training.md").read_text("utf-8")
+    (tmp_path / "sides.json").write_text(re.search(r'```json\n(\{"name".*?)```', page, re.DOTALL)[1])
+    return load_scheme(tmp_path / "sides.json"), read_mapping(tmp_path / "sides.json", in_scheme=True)
 
-    train.main([*map(str, paths), "--steps", "60", "--validations", "1"])
 
-    rows = {
-        cells[1].strip(): cells
-        for cells in (line.split("|") for line in capsys.readouterr().out.splitlines())
-        if cells[1:]
-    }
-    assert float(rows["new weights"][4]) > float(rows["old weights"][4]) + 2
-    tuned = load_checkpoint(tmp_path / "out/model.pt")
-    assert tuned.training["initial"] == load_checkpoint().identity["sha256"]
-    assert "heart" not in json.dumps(list(tuned.training.values()))
+def test_the_scheme_of_the_docs_reads_reference_trees(tmp_path, scheme_of_the_docs):
+    scheme, mapping = scheme_of_the_docs
+    heart = synthetic_heart(0, "right")
+
+    (mapped,) = read_folder(write_trees(tmp_path, [heart]), scheme, mapping=mapping).hearts
+
+    sides = {"LM": "Left", "LAD": "Left", "RCA": "Right"}
+    assert Counter(mapped.labels) == Counter(sides.get(label, "B") for label in heart.labels)
+    assert mapped.forbidden(scheme) == []
+
+
+def test_imagecas_x_can_be_read_with_fewer_classes(tmp_path, scheme_of_the_docs):
+    scheme, mapping = scheme_of_the_docs
+    write_label_map(tmp_path / "segmentations/1.coronary.nii.gz", IMAGECAS_VALUES)
+    (tmp_path / "filelist").mkdir()
+    (tmp_path / "filelist/train.txt").write_text("1")
+
+    assert set(read_folder(tmp_path, scheme, mapping=mapping).hearts[0].labels) - {None} == set(scheme.names)
+
+
+def test_a_mapping_comes_before_the_scheme_and_a_full_name_before_its_class():
+    names = ClassNames(
+        SCHEME, {"pda": "r-pda", "D": "ignore", "D1": "D", "ramus": "OM", "Aorta": "background"}
+    )
+
+    meanings = [names.meaning(name) for name in ("PDA", "d_1", "D2", "IM", "aorta", "LAD")]
+
+    assert meanings == ["R-PDA", "D", "ignore", "OM", "background", "LAD"]
+    with pytest.raises(InputError, match="in the mapping, 'LDA' is none of the classes"):
+        ClassNames(SCHEME, {"anterior": "LDA"})
+
+
+def test_labels_ts_is_the_test_set_with_its_own_images(tmp_path):
+    value_of = {name: value for value, name in enumerate(SCHEME.names, 1)}
+    write_json(tmp_path / "dataset.json", {"labels": value_of})
+    for file in ("labelsTr/a.nii.gz", "labelsTs/b.nii.gz", "imagesTs/b_0000.nii.gz"):
+        write_label_map(tmp_path / file, value_of)
+
+    data = read(tmp_path)
+
+    assert (data.own_split.parts, data.own_split.has_test_set) == ({"b": "test"}, True)
+    assert [heart.image for heart in data.hearts] == [None, tmp_path / "imagesTs/b_0000.nii.gz"]
+
+
+def test_cases_that_were_labelled_without_a_ct_find_theirs_in_a_folder_of_images(tmp_path):
+    grid = heart_mask().grid
+    for name in ("p1", "scan 1.2"):
+        write_case(tmp_path / "out", replace(PHANTOM, name=name), "done")
+        write_volume(tmp_path / f"ct/{name}_ct.nii.gz", np.zeros(grid.size[::-1], np.int16), grid)
+
+    data = read(tmp_path / "out", images=tmp_path / "ct", ct_network=NetworkConfig(encoder_input="ct"))
+
+    assert [heart.image.name for heart in data.hearts] == ["p1_ct.nii.gz", "scan 1.2_ct.nii.gz"]

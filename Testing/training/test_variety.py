@@ -7,17 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.training_data import SMALL_SCHEME, comb, comb_ct, synthetic_heart, write_volume
+from support.training_data import synthetic_heart
 from TopoLabLib.core.resources import resource
 from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.io.volumes import read_mask
-from TopoLabLib.network.config import NetworkConfig
 from training.augment.anatomy import hand_pda_to_left, shrink_groove
 from training.augment.reading_rules import read_again
 from training.augment.thinning_out import add_spurs, keep_largest
 from training.branch import Branch, all_vessels, find, to_heart, to_vessels
 from training.config import TrainConfig
-from training.heart import Heart
 from training.rasterize import grid_around, rasterize
 from training.samples import Samples
 from training.synthetic import demo
@@ -84,7 +82,7 @@ def test_a_sample_depends_on_its_number_alone():
     later = Samples(HEARTS, SCHEME, TrainConfig())
     later[3]
 
-    assert later[7][0].segment_geometry.equal(SAMPLES[7][0].segment_geometry)
+    np.testing.assert_array_equal(later[7][0].segment_geometry, SAMPLES[7][0].segment_geometry)
 
 
 @given(index=st.integers(0, len(HEARTS) - 1))
@@ -169,19 +167,6 @@ def test_statistics_come_from_the_given_hearts_alone():
 
     assert (kinds["LAD", "D"].per_heart, kinds["LAD", "D"].examples.tolist()) == (1, [[30, 44, 1]] * 5)
     assert kinds["RCA", "AM"] is Statistics().kinds["RCA", "AM"]
-
-
-def test_the_ct_moves_with_the_tree(tmp_path):
-    heart = next(heart for heart in map(comb, range(9)) if {"Bright", "Dark"} <= set(heart.labels))
-    write_volume(tmp_path / "ct.nii", *comb_ct(heart))
-    config = TrainConfig(NetworkConfig(encoder_input="ct"), rotation_degrees=90)
-    samples = Samples([Heart(heart.tree, heart.labels, image=tmp_path / "ct.nii")], SMALL_SCHEME, config)
-
-    for index in range(5):
-        moved, image = samples.draw(index)
-        for segment, label in zip(moved.tree.segments, moved.labels):
-            i, j, k = np.rint(image.grid.to_index(segment.points[-1])).astype(int)
-            assert (image.values[k, j, i] > 200) == (label == "Bright")
 
 
 def test_the_demo_mask_is_what_its_code_draws():

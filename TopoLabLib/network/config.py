@@ -20,6 +20,8 @@ class NetworkConfig:
     geometry: bool = True
     classifier: Literal["connection", "linear"] = "connection"
     members: int = 1  # networks that train side by side, and whose scores are averaged
+    # Where each class's template is encoded, if not at its index: fine-tuning keeps a known class's place.
+    class_positions: tuple[int, ...] = ()
     # The geometry inputs by name, in the order in which the weights read them.
     point_columns: tuple[str, ...] = field(default_factory=measures.point_columns, repr=False)
     segment_columns: tuple[str, ...] = field(default_factory=measures.segment_columns, repr=False)

@@ -1,6 +1,6 @@
 """Hearts as the arrays that the network reads. Several list all their segments in one run, unpadded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.courses import Courses
 from TopoLabLib.network.encoder_input import cube_around, draw_vessels, grid_coordinates, resample_ct
 from TopoLabLib.network.geometry import pick, point_geometry, segment_geometry
-from TopoLabLib.volume import Image
+from TopoLabLib.volume import Grid, Image
 
 Array = TypeVar("Array")  # numpy's here, and torch's inside the network
 
@@ -25,8 +25,10 @@ class Inputs(NamedTuple, Generic[Array]):
     segment_geometry: Array  # (segments, columns)
 
 
-def prepare(tree: Tree, image: Image | None, config: NetworkConfig) -> Inputs[np.ndarray]:
-    """One heart's inputs."""
+def prepare(
+    tree: Tree, image: Image | Callable[[Grid], np.ndarray] | None, config: NetworkConfig
+) -> Inputs[np.ndarray]:
+    """One heart's inputs. In place of the CT, training gives a quicker function that fills the cube."""
     courses = Courses(tree)
     segments = np.arange(len(tree))
     along_mm = courses.lengths[:, None] * np.linspace(0, 1, config.points)
@@ -35,11 +37,11 @@ def prepare(tree: Tree, image: Image | None, config: NetworkConfig) -> Inputs[np
     if config.encoder_input == "ct":
         if image is None:
             raise InputError("this checkpoint reads the CT, and none was given")
-        volume = resample_ct(image, grid, config.ct_window)
+        volume = resample_ct(image, grid, config.ct_window) if isinstance(image, Image) else image(grid)
     else:
         volume = draw_vessels(courses, grid) if config.encoder_input == "vessels" else np.zeros((1, 1, 1))
     return Inputs(
-        volumes=volume[None, None].astype(np.float32),
+        volumes=volume[None, None].astype(np.float32, copy=False),
         hearts=np.zeros(len(tree), np.int64),
         parents=np.where(tree.parents < 0, segments, tree.parents),
         positions=grid_coordinates(grid, samples[..., :3]).astype(np.float32),

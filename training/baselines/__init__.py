@@ -1,1 +1,1 @@
-"""The two networks that the TopoLab paper compares itself with, rebuilt from their descriptions."""
+"""Two of the networks that the TopoLab paper compares itself with, rebuilt from their descriptions."""

@@ -4,8 +4,8 @@ A 3D CNN and a bidirectional LSTM give the conditions. Only the geometry takes t
 graph convolutions, which is what makes them partial-residual.
 
 Guessed: the widths and depths. The CNN runs once over the heart's cube and is sampled at the points, where
-the original cuts out a cube around each; at our grid sizes that would hold a voxel or two. It gets our
-geometry inputs in place of its own spherical coordinates.
+the original cuts out a cube around each; at our grid sizes that would hold a voxel or two. In place of
+its own spherical coordinates it gets what TopoLab gets, as TreeLab-Net does.
 """
 
 import torch

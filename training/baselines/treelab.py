@@ -1,7 +1,8 @@
 """TreeLab-Net (Wu et al. 2019): an MLP of each segment's geometry, then a bidirectional tree LSTM.
 
 Guessed: the widths, and the child-sum cell for the upward pass, since our forks may have three limbs.
-It gets our geometry inputs in place of its own spherical coordinates.
+In place of its own spherical coordinates it gets what TopoLab gets: the positions, and our geometry inputs
+if the settings have them.
 """
 
 import torch
@@ -18,12 +19,13 @@ class SegmentDescriptor(nn.Module):
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        inputs = config.points * (3 + len(config.point_columns)) + len(config.segment_columns)
-        self.mlp = mlp(inputs, 4 * config.channels, config.channels)
+        self.geometry = config.geometry
+        measures = config.points * len(config.point_columns) + len(config.segment_columns)
+        self.mlp = mlp(3 * config.points + self.geometry * measures, 4 * config.channels, config.channels)
 
     def forward(self, batch: Batch) -> torch.Tensor:
-        parts = [batch.positions.flatten(1), batch.point_geometry.flatten(1), batch.segment_geometry]
-        return self.mlp(torch.cat(parts, dim=1))
+        measures = [batch.point_geometry.flatten(1), batch.segment_geometry] if self.geometry else []
+        return self.mlp(torch.cat([batch.positions.flatten(1), *measures], dim=1))
 
 
 def generations(parents: torch.Tensor) -> list[torch.Tensor]:

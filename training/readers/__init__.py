@@ -1,80 +1,99 @@
 """Reads a data folder of any known layout."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from tqdm import tqdm
-
-from TopoLabLib.core.coverage import check_coverage
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
-from TopoLabLib.io.volumes import read_image
+from TopoLabLib.network.config import NetworkConfig
 from training.heart import Heart
 from training.ranks import Ranks
-from training.readers.found_case import FoundCase, NotReviewed
+from training.readers.cache import Cache
+from training.readers.class_names import ClassNames
+from training.readers.found_case import FoundCase, NotReviewed, find_images
 from training.readers.imagecas_x import list_imagecas_x
 from training.readers.label_maps import list_label_maps
+from training.readers.reading import Reader
 from training.readers.trees import list_exported_cases, list_reference_trees
-from training.splits import Split
+from training.splits.likeness import Gallery
+from training.splits.own import OwnSplit, read_own
+from training.splits.patients import join_patients
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    mapping: Mapping[str, str | None] = field(default_factory=dict)
+    ct_network: NetworkConfig | None = None  # the network, if it reads the CT
+    images: Path | None = None
+    include_unreviewed: bool = False
+    patients: Path | None = None
+    split: Path | None = None
+    cache: Path | None = None
+    crops: bool = True  # whether the cache gets the CTs' crops, which training needs
+    segments: tuple[str, ...] = ()  # what is artery in the masks of reference trees
 
 
 @dataclass(frozen=True)
 class Data:
-    hearts: list[Heart]
-    own_split: Split | None  # the data set's, if it has one
+    hearts: list[Heart]  # the attached part of each
+    whole: dict[str, Heart]  # by name, with their loose pieces
+    cases: dict[str, FoundCase]
+    gallery: Gallery  # of `hearts`
+    own_split: OwnSplit
     report: list[str]  # what was left out, and why
 
 
-def read_data(
-    folder: Path, scheme: Scheme, ranks: Ranks, needs_image: bool = False, include_unreviewed: bool = False
-) -> Data:
-    """Every case is read now, each rank taking a share, so that none can fail in the middle of a run."""
-    entries = _list_entries(folder, scheme, include_unreviewed)
-    share = tqdm(
-        entries[ranks.rank :: ranks.count], "reading", unit="case", disable=None if ranks.leads else True
-    )
-    results = dict(ranks.gather([(entry.name, _read(entry, needs_image)) for entry in share]))
+def read_data(folder: Path, scheme: Scheme, ranks: Ranks, options: DataOptions | None = None) -> Data:
+    """Every case is read now, so that none can fail in the middle of a run."""
+    options = options or DataOptions()
+    cases = {case.name: case for case in _list_cases(folder, scheme, options)}
+    layout = {name: case.part for name, case in cases.items()}
+    own_split, patients, report = read_own(folder, layout, options.patients, options.split)
+    reader = Reader(Cache(options.cache) if options.cache else None, options.ct_network, options.crops)
+    results = reader.read_all(list(cases.values()), ranks)
 
-    hearts = [heart for entry in entries if isinstance(heart := results[entry.name], Heart)]
-    unreviewed = sum(isinstance(result, NotReviewed) for result in results.values())
-    report = [f"left out {e.name}: {results[e.name]}" for e in entries if type(results[e.name]) is InputError]
+    read = {name: result for name in cases if isinstance(result := results[name], tuple)}
+    refused = {name: results[name] for name in cases if name not in read}
+    unreviewed = [name for name, cause in refused.items() if isinstance(cause, NotReviewed)]
+    report += [f"left out {name}: {cause}" for name, cause in refused.items() if name not in unreviewed]
     if unreviewed:
-        report.append(f"left out {unreviewed} cases that are not marked done (see --include-unreviewed)")
-    if not hearts:
+        report.append(f"left out {len(unreviewed)} cases that are not marked done (see --include-unreviewed)")
+    if not read:
         raise InputError("\n".join([*report, f"{folder}: no case can be used"]))
+
+    whole = {
+        name: replace(heart, patient=patients.get(name, heart.patient)) for name, (heart, _) in read.items()
+    }
+    gallery = Gallery([shape for _, shape in read.values()])
+    hearts, doubles = join_patients([heart.attached_part() for heart in whole.values()], gallery)
     forbidden, variants = sum(len(h.forbidden(scheme)) for h in hearts), sum(len(h.variants) for h in hearts)
-    report.append(
-        f"{len(hearts)} cases; {forbidden} forbidden and {variants} variant connections stay out of the loss"
-    )
-
-    part_of = {entry.name: entry.part for entry in entries}
-    parts = [[heart for heart in hearts if part_of[heart.name] == part] for part in ("train", "val", "test")]
-    if any(part_of.values()) and not parts[0]:
-        raise InputError("\n".join([*report, f"{folder}: no case of its training list can be used"]))
-    return Data(hearts, Split(*parts) if parts[0] else None, report)
+    report += [
+        *doubles,
+        f"{len(hearts)} cases of {len({heart.patient for heart in hearts})} patients, "
+        f"with {forbidden} forbidden and {variants} variant connections",
+    ]
+    return Data(hearts, whole, cases, gallery, own_split, report)
 
 
-def _list_entries(folder: Path, scheme: Scheme, include_unreviewed: bool) -> list[FoundCase]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: no such folder")
+def _list_cases(folder: Path, scheme: Scheme, options: DataOptions) -> list[FoundCase]:
+    for needed in (folder, options.images):
+        if needed and not needed.is_dir():
+            raise InputError(f"{needed}: no such folder")
+    names = ClassNames(scheme, options.mapping)
     if (folder / "trees").is_dir():
-        return list_reference_trees(folder, scheme)
-    if (folder / "filelist").is_dir():
-        return list_imagecas_x(folder, scheme)
-    if entries := list_exported_cases(folder, scheme, include_unreviewed) or list_label_maps(folder, scheme):
-        return entries
-    raise InputError(f"{folder}: it holds no trees/, labels/, labelsTr/ or filelist/, and no CASE/tree.json")
-
-
-def _read(entry: FoundCase, needs_image: bool) -> Heart | InputError:
-    try:
-        heart = entry.read()
-        if not len(heart.tree):
-            raise InputError("it has no vessel that starts at an ostium")
-        if needs_image:
-            if heart.image is None:
-                raise InputError("no CT was found for it")
-            check_coverage(read_image(heart.image).grid, heart.tree.points)
-    except InputError as error:
-        return error
-    return heart
+        cases = list_reference_trees(folder, names, options.segments)
+    elif (folder / "filelist").is_dir():
+        cases = list_imagecas_x(folder, names)
+    else:
+        cases = list_exported_cases(folder, names, options.include_unreviewed) or list_label_maps(
+            folder, names
+        )
+    if not cases:
+        raise InputError(
+            f"{folder}: it holds no trees/, labels/, labelsTr/ or filelist/, and no CASE/tree.json"
+        )
+    if options.images:
+        images = find_images([case.name for case in cases], options.images)
+        cases = [replace(case, image=image or case.image) for case, image in zip(cases, images)]
+    return cases

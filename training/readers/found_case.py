@@ -5,24 +5,34 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.volume import Mask
 from TopoLabLib.workflow.case_names import absolute
 from TopoLabLib.workflow.pairing import pair_with_images
 from training.heart import Heart
+from training.splits.split import Part
 
 
 @dataclass(frozen=True)
 class FoundCase:
+    """It goes to worker processes, so its functions are no closures."""
+
     name: str
+    file: Path
     read: Callable[[], Heart]
-    part: str = ""  # train, val or test, if the data set says
+    recipe: str  # all beside the file that decides what `read` gives
+    read_arteries: Callable[[], Mask | None] | None = None  # the mask from which the product would start
+    part: Part | None = None  # if the layout says
+    image: Path | None = None
+    patient: str = ""
 
 
 class NotReviewed(InputError):
     """Its labels are the model's own, from which the model would learn its own errors."""
 
 
-def find_images(files: Sequence[Path], images: Path) -> list[Path | None]:
-    """Each file's CT in a folder, paired as the worklist pairs them."""
-    if not files or not images.is_dir():
-        return [None] * len(files)
-    return [pair.image for pair in pair_with_images(files, images, absolute(files[0].parent))]
+def find_images(names: Sequence[str], images: Path) -> list[Path | None]:
+    """Each case's CT in a folder, paired as the worklist pairs them."""
+    if not names or not images.is_dir():
+        return [None] * len(names)
+    root = absolute(images) / "cases"
+    return [pair.image for pair in pair_with_images([root / f"{name}.nii" for name in names], images, root)]

@@ -1,15 +1,12 @@
 """ImageCAS-X (doi:10.5281/zenodo.21887809), with its own split."""
 
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.scheme import Scheme
-from training.heart import Heart
-from training.readers.class_names import class_called
+from training.readers.class_names import ClassNames
 from training.readers.found_case import FoundCase
-from training.readers.label_maps import read_label_map
+from training.readers.label_maps import label_map_case, table_of
+from training.splits.split import PARTS
 
 # Values 1 to 14. Its "Other" holds third and fourth diagonals and marginals, so it is not our Other.
 _NAMES = (
@@ -30,24 +27,20 @@ _NAMES = (
 )
 
 
-def list_imagecas_x(folder: Path, scheme: Scheme) -> list[FoundCase]:
-    table = {value: class_called(name, scheme) for value, name in enumerate(_NAMES, 1)}
+def list_imagecas_x(folder: Path, names: ClassNames) -> list[FoundCase]:
+    table = table_of(dict(enumerate(_NAMES, 1)), names)
 
-    def listed(part: str) -> list[str]:
-        file = folder / "filelist" / f"{part}.txt"
+    def listed(name: str) -> list[str]:
+        file = folder / "filelist" / f"{name}.txt"
         return file.read_text("utf-8-sig", "replace").split() if file.is_file() else []
 
-    def read(scan: str) -> Heart:
-        heart = read_label_map(folder / "segmentations" / f"{scan}.coronary.nii.gz", table)
-        image = folder / "volumes" / f"{scan}.img.nii.gz"
-        return replace(heart, name=scan, patient=scan, image=image if image.is_file() else None)
-
-    part_of: dict[str, str] = {}
+    cases: dict[str, FoundCase] = {}
     excluded = set(listed("exclude"))
-    for part in ("train", "val", "test"):
-        for scan in listed(part):
-            if scan not in excluded and part_of.setdefault(scan, part) != part:
-                raise InputError(
-                    f"{folder / 'filelist'}: scan {scan} is in both {part_of[scan]}.txt and {part}.txt"
-                )
-    return [FoundCase(scan, partial(read, scan), part) for scan, part in part_of.items()]
+    for part, name in zip(PARTS, ("train", "val", "test")):
+        for scan in (scan for scan in listed(name) if scan not in excluded):
+            if scan in cases and cases[scan].part != part:
+                raise InputError(f"{folder / 'filelist'}: scan {scan} is in two lists")
+            labels = folder / "segmentations" / f"{scan}.coronary.nii.gz"
+            image = folder / "volumes" / f"{scan}.img.nii.gz"
+            cases[scan] = label_map_case(scan, labels, table, part, image if image.is_file() else None)
+    return list(cases.values())

@@ -1,9 +1,10 @@
 """Label maps whose values a table names: nnU-Net's dataset.json, or a segmentation's own header."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -12,70 +13,113 @@ from scipy.spatial import KDTree
 from TopoLabLib.centerline import extract_graph
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import grow_tree
-from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.io.fields import get, naming_file, parse_object, read_bytes
 from TopoLabLib.io.volumes import (
     VOLUME_EXTENSIONS,
     is_segmentation,
+    mask_from_array,
     read_image,
-    read_mask,
     read_segments,
     stem,
 )
 from TopoLabLib.volume import Mask
 from training.heart import Heart
-from training.readers.class_names import BACKGROUND, class_called
+from training.readers.class_names import BACKGROUND, IGNORE, ClassNames
 from training.readers.found_case import FoundCase, find_images
+from training.splits.split import Part
 
 Table = Mapping[int, str | None]  # a voxel value's class; None for artery without one
+Voxels = tuple[Mask, Sequence[str | None]]  # the arteries, and the class of each voxel
+
+_LAYOUTS: list[dict[tuple[str, str], Part | None]] = [
+    {("labelsTr", "imagesTr"): None, ("labelsTs", "imagesTs"): "test"},
+    {("labels", "images"): None},
+]
 
 
-def list_label_maps(folder: Path, scheme: Scheme) -> list[FoundCase]:
-    maps, images = ("labelsTr", "imagesTr") if (folder / "labelsTr").is_dir() else ("labels", "images")
-    files = sorted(f for f in (folder / maps).glob("[!.]*") if f.name.lower().endswith(VOLUME_EXTENSIONS))
-    if doubles := [name for name, count in Counter(map(stem, files)).items() if count > 1]:
-        raise InputError(f"{folder / maps}: several files are called {doubles[0]}")
-    named_by_table = not all(map(is_segmentation, files))
-    table = read_table(folder / "dataset.json", scheme) if named_by_table else {}
+def list_label_maps(folder: Path, names: ClassNames) -> list[FoundCase]:
+    layout = _LAYOUTS[0 if any((folder / maps).is_dir() for maps, _ in _LAYOUTS[0]) else 1]
+    found: list[tuple[Path, Part | None, Path | None]] = []
+    for (maps, images), part in layout.items():
+        files = sorted(f for f in (folder / maps).glob("[!.]*") if f.name.lower().endswith(VOLUME_EXTENSIONS))
+        found += zip(files, repeat(part), find_images([stem(file) for file in files], folder / images))
+    if doubles := [name for name, count in Counter(stem(file) for file, *_ in found).items() if count > 1]:
+        raise InputError(f"{folder}: several label maps are called {doubles[0]}")
+    segmentations = {file for file, *_ in found if is_segmentation(file)}
+    table, patients = (
+        read_dataset(folder / "dataset.json", names) if len(segmentations) < len(found) else ({}, {})
+    )
+    cases = [
+        label_map_case(stem(file), file, names if file in segmentations else table, part, image)
+        for file, part, image in found
+    ]
+    return [replace(case, patient=str(patients.get(case.name, ""))) for case in cases]
 
-    def read(file: Path, image: Path | None) -> Heart:
-        heart = _read_segmentation(file, scheme) if is_segmentation(file) else read_label_map(file, table)
-        return replace(heart, name=stem(file), patient=stem(file), image=image)
 
-    found = zip(files, find_images(files, folder / images))
-    return [FoundCase(stem(file), partial(read, file, image)) for file, image in found]
+def label_map_case(
+    name: str, file: Path, meanings: Table | ClassNames, part: Part | None, image: Path | None
+) -> FoundCase:
+    """With a table of its values, or, for a segmentation, by the names in its header."""
+    if isinstance(meanings, ClassNames):
+        voxels, recipe = partial(_read_segmentation, file, meanings), meanings.recipe
+    else:
+        voxels, recipe = partial(_read_values, file, meanings), repr(meanings)
+    return FoundCase(name, file, partial(_heart, voxels), recipe, partial(_arteries, voxels), part, image)
 
 
-def read_table(file: Path, scheme: Scheme) -> Table:
-    """nnU-Net writes its labels as name: value, and before its version 2 as value: name."""
-    table = {}
+def read_dataset(file: Path, names: ClassNames) -> tuple[Table, Mapping[str, str]]:
+    """The table and, if `topolab dataset` wrote the file, each case's patient.
+
+    nnU-Net writes its labels as name: value, and before its version 2 as value: name.
+    """
+    called = {}
     with naming_file(file):
-        for key, entry in get(parse_object(read_bytes(file)), "labels", dict).items():
+        data = parse_object(read_bytes(file))
+        ours = get(data, "topolab", dict, {})
+        for key, entry in get(data, "labels", dict).items():
             name, value = (str(entry), key) if key.isdecimal() else (key, str(entry))
             if not value.isdecimal():
                 raise InputError(f"the label {name!r} must have one whole number as its value")
-            if int(value) and name.casefold() != BACKGROUND:
-                table[int(value)] = class_called(name, scheme)
-    return table
+            stated = get(ours, "classes", dict, {}).get(name, name) or IGNORE
+            called[int(value)] = name if names.knows(name) else str(stated)
+        return table_of(called, names), get(ours, "patients", dict, {})
 
 
-def read_label_map(file: Path, table: Table) -> Heart:
+def table_of(called: Mapping[int, str], names: ClassNames) -> Table:
+    return {
+        value: names.class_called(name)
+        for value, name in called.items()
+        if value and names.meaning(name) != BACKGROUND
+    }
+
+
+def _heart(voxels: Callable[[], Voxels]) -> Heart:
+    return label_centrelines(*voxels())
+
+
+def _arteries(voxels: Callable[[], Voxels]) -> Mask:
+    return voxels()[0]
+
+
+def _read_values(file: Path, table: Table) -> Voxels:
     """Values that the table lacks are not artery."""
-    mask = read_mask(file, ["all"])
-    values = np.rint(read_image(file).values[tuple(mask.voxels.T[::-1])]).astype(int)
+    image = read_image(file)
+    values = image.values if image.values.dtype.kind in "iu" else np.rint(image.values).astype(np.int16)
     named = np.isin(values, list(table))
     if not named.any():
         raise InputError("it holds none of the table's values")
-    return label_centrelines(Mask(mask.grid, mask.voxels[named]), [table[value] for value in values[named]])
+    mask = mask_from_array(named.view(np.uint8), image.grid)
+    return mask, [table[value] for value in values[tuple(mask.voxels.T[::-1])]]
 
 
-def _read_segmentation(file: Path, scheme: Scheme) -> Heart:
-    parts = [(class_called(name, scheme), mask) for name, mask in read_segments(file).items()]
+def _read_segmentation(file: Path, names: ClassNames) -> Voxels:
+    arteries = {name: mask for name, mask in read_segments(file).items() if names.meaning(name) != BACKGROUND}
+    parts = [(names.class_called(name), mask) for name, mask in arteries.items()]
     if not parts:
-        raise InputError("it names no segment")
+        raise InputError("it names no artery")
     voxels, firsts = np.unique(np.vstack([mask.voxels for _, mask in parts]), axis=0, return_index=True)
     classes = [label for label, mask in parts for _ in mask.voxels]
-    return label_centrelines(Mask(parts[0][1].grid, voxels), [classes[first] for first in firsts])
+    return Mask(parts[0][1].grid, voxels), [classes[first] for first in firsts]
 
 
 def label_centrelines(mask: Mask, classes: Sequence[str | None]) -> Heart:
@@ -89,4 +133,4 @@ def label_centrelines(mask: Mask, classes: Sequence[str | None]) -> Heart:
         clear = np.linalg.norm(segment.points - segment.points[0], axis=1) > segment.radii[0]
         nodes = np.array(segment.nodes)[clear] if clear.any() else segment.nodes
         labels.append(Counter(classes[nearest[node]] for node in nodes).most_common(1)[0][0])
-    return Heart(tree, tuple(labels)).attached_part()
+    return Heart(tree, tuple(labels))

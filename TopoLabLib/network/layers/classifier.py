@@ -14,10 +14,10 @@ CLASS_SPACING = 10  # at neighbouring positions the templates are too alike to b
 UNLABELLED = -100  # cross_entropy's ignore_index
 
 
-def connection_templates(scheme: Scheme, channels: int) -> torch.Tensor:
+def connection_templates(scheme: Scheme, channels: int, positions: tuple[int, ...] = ()) -> torch.Tensor:
     """(connections, 2C) unit vectors: the sinusoidal encodings of the parent's and the child's class."""
     frequencies = 10000 ** (-torch.arange(0, channels, 2) / channels)
-    angles = CLASS_SPACING * torch.arange(len(scheme.classes))[:, None] * frequencies
+    angles = CLASS_SPACING * torch.tensor(positions or range(len(scheme.classes)))[:, None] * frequencies
     encodings = torch.stack([angles.sin(), angles.cos()], dim=2).flatten(1)
     return functional.normalize(encodings[torch.tensor(scheme.connections)].flatten(1), dim=1)
 
@@ -26,11 +26,11 @@ class ConnectionClassifier(nn.Module):
     templates: torch.Tensor
     connection_of_pair: torch.Tensor
 
-    def __init__(self, channels: int, scheme: Scheme) -> None:
+    def __init__(self, channels: int, scheme: Scheme, positions: tuple[int, ...] = ()) -> None:
         super().__init__()
         width = 2 * channels
         self.mlp = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
-        self.register_buffer("templates", connection_templates(scheme, channels), persistent=False)
+        self.register_buffer("templates", connection_templates(scheme, channels, positions), persistent=False)
         table = torch.full((len(scheme.classes),) * 2, UNLABELLED)
         parents, children = torch.tensor(scheme.connections).T
         table[parents, children] = torch.arange(len(scheme.connections))

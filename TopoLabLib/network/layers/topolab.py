@@ -22,8 +22,11 @@ class SegmentNetwork(nn.Module):
     def __init__(self, config: NetworkConfig, scheme: Scheme) -> None:
         super().__init__()
         self.config, self.scheme = config, scheme
-        kind = ConnectionClassifier if config.classifier == "connection" else SegmentClassifier
-        self.classifier: ConnectionClassifier | SegmentClassifier = kind(config.channels, scheme)
+        self.classifier: ConnectionClassifier | SegmentClassifier = (
+            ConnectionClassifier(config.channels, scheme, config.class_positions)
+            if config.classifier == "connection"
+            else SegmentClassifier(config.channels, scheme)
+        )
 
     def segment_features(self, batch: Batch) -> torch.Tensor:
         raise NotImplementedError

@@ -1,0 +1,1 @@
+"""CT as training reads it: cropped once, and sampled quickly."""

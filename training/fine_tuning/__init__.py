@@ -1,0 +1,1 @@
+"""Starting from trained weights: what is carried over, what must not be lost, and whether it paid."""

@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 from skimage.color import deltaE_ciede2000, rgb2lab
 
+from TopoLabLib.case.case import STANDING_COLORS
 from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.outputs.markups import rgb
 
 SCHEME = load_scheme()
 # Full dichromacy, on linear RGB: Machado, Oliveira and Fernandes, IEEE TVCG 2009.
@@ -46,3 +48,9 @@ def test_every_class_shows_on_the_background_of_the_3d_view(vision):
 
 def test_every_class_shows_on_any_grey_of_a_ct():
     assert min(difference(c.rgb, [grey] * 3) for c in SCHEME.classes for grey in np.linspace(0, 1, 21)) >= 10
+
+
+@pytest.mark.parametrize("standing", ["vein", "graft"])
+def test_veins_and_grafts_look_like_no_class_and_show_in_the_3d_view(standing):
+    others = [c.rgb for c in SCHEME.classes] + [rgb(c) for s, c in STANDING_COLORS.items() if s != standing]
+    assert min(difference(rgb(STANDING_COLORS[standing]), c) for c in (*others, *SLICER_BACKGROUND)) >= 14

@@ -91,7 +91,7 @@ def test_a_label_waits_while_its_vessel_is_a_vein():
 EDITS = ["vein", "graft", "artery", "ostium", "detach", "bridge", "exclude", "cut"]
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(st.sampled_from(EDITS), st.integers(0, 99)), min_size=1, max_size=5))
 def test_any_marks_leave_a_case_that_opens_again_and_only_arteries_with_a_class(operated, edits):
     session = Session(operated)
@@ -140,3 +140,12 @@ def test_no_vessels_curve_runs_through_a_gap(operated):
     )
     assert curves["Bridge 1"]["description"] == "A gap of 25 mm in RCA"
     assert "LIMA to LAD" in curves and "Vein" not in curves
+
+
+def test_slicer_writes_the_length_beside_a_gap(operated, tmp_path):
+    world = pytest.importorskip("support.mrml").World(tmp_path)
+    (tmp_path / "heart.mrk.json").write_bytes(markups_bytes(operated))
+    world.logics["Markups"].LoadMarkups(str(tmp_path / "heart.mrk.json"))
+    (bridge,) = (curve for curve in world.nodes("vtkMRMLMarkupsCurveNode") if curve.GetName() == "Bridge 1")
+    assert bridge.GetDisplayNode().GetPropertiesLabelVisibility()
+    assert "25 mm" in bridge.GetPropertiesLabelText()

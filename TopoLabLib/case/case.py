@@ -33,7 +33,7 @@ from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image, Mask
 
 UNLABELLED_COLOR = "#ffffff"
-STANDING_COLORS = {"excluded": "#2b2b2b", "vein": "#3d5c73", "graft": "#00bbff"}
+STANDING_COLORS = {"excluded": "#2b2b2b", "vein": "#3d6b80", "graft": "#00bbff"}
 MAX_CLICK_MM = 10.0
 
 

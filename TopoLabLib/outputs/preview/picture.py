@@ -20,7 +20,7 @@ TOP, BOTTOM = (34, 40, 56), (14, 17, 26)
 TEXT, FAINT = (232, 235, 242), (150, 158, 176)
 MAX_PIXELS_PER_MM = 8.0
 MIN_RADIUS_PIXELS, MAX_RADIUS_PIXELS = 1.3, 30.0
-DASH_MM = 0.8
+DASH_MM = 1.5
 DASHES, RING = "dashes", "ring"  # what the legend shows in place of a colour
 SMOOTHING_SAMPLES = 15
 
@@ -92,10 +92,11 @@ def _draw_view(case: Case, rotation: np.ndarray, scale: float) -> Image.Image:
         middle = case.graph.points[list(cut)].mean(axis=0) @ rotation.T * scale + shift
         draw_ring(view, middle[0], middle[1], TEXT)
     spots, taken = np.column_stack([centres[:, :2], radii]), front >= 0
-    _draw_names(view, case, spots, visible, taken)
     for gap in (finding for finding in case.findings if finding.kind == "gap"):
-        middle = np.linalg.norm(locator.points - gap.at, axis=1).argmin()
-        write_beside(view, taken, spots[[middle]], f"gap {gap.values['mm']} mm", TEXT)
+        from_middle = np.where(on_bridge, np.linalg.norm(locator.points - gap.at, axis=1), np.inf)
+        along = np.argsort(from_middle)[: np.sum(from_middle < int(gap.values["mm"]) / 2) : 8]
+        write_beside(view, taken, spots[along], f"{gap.values['mm']} mm", TEXT)
+    _draw_names(view, case, spots, visible & ~on_bridge, taken)
     return view
 
 

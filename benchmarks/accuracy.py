@@ -17,6 +17,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.findings import findings_report
 from benchmarks.masks import CLEAN, DISEASED, KINDS, OUTSIDE
 from benchmarks.masks.stored import load_specimen
 from benchmarks.processes import on_all_cores
@@ -35,6 +36,7 @@ COLUMNS = {
     "sure_segments": "sure segments",
     "cases_with_pda_found": "PDA found",
     "cases_with_ostia_within_5mm": "ostia right",
+    "to_check_per_case": "places to check",
 }
 FOREIGN = {"vein_as_artery": "vein", "graft_as_artery": "graft"}
 
@@ -91,7 +93,8 @@ def report(trials: Mapping[str, list[Trial]]) -> str:
             f"Confidence and accuracy differ by {errors[1.0]:.1f} points, "
             f"and by {errors[best]:.1f} with the temperature multiplied by {best:g}.",
         ]
-    return "\n".join(lines)
+    scored = (trial.findings for kind in trials if kind in rows for trial in trials[kind])
+    return "\n".join([*lines, "", findings_report(scored)])
 
 
 def details(trials: Mapping[str, list[Trial]]) -> dict[str, Any]:

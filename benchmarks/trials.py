@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
+from benchmarks.findings import Tally, tally_findings
 from benchmarks.masks.specimen import Specimen
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.workflow.pipeline import label
 from training.heart import Heart
@@ -28,6 +30,8 @@ class Trial:
     warned: bool
     veins: tuple[int, int]  # centreline points that have an artery's class, and all of them
     grafts: tuple[int, int]
+    findings: Tally
+    to_check: int
     softened: dict[float, Outcome]  # with the scores divided by each of SOFTENINGS, if that was asked for
 
 
@@ -38,7 +42,9 @@ def try_mask(name: str, specimen: Specimen, scorer: Scorer, soften: bool = False
         truth = Heart(specimen.tree, tuple(specimen.labels), name=name)
         nothing = replace(truth, labels=(None,) * len(truth.labels))
         outcome = judge(truth, nothing, [0.0] * len(truth.labels), scorer.scheme)
-        return Trial(outcome, False, True, (0, len(specimen.veins)), (0, len(specimen.grafts)), {})
+        return Trial(
+            outcome, False, True, (0, len(specimen.veins)), (0, len(specimen.grafts)), Tally(), 0, {}
+        )
 
 
 def judge_case(name: str, specimen: Specimen, case: Case, soften: bool = False) -> Trial:
@@ -56,6 +62,8 @@ def judge_case(name: str, specimen: Specimen, case: Case, soften: bool = False) 
         bool(case.scoring.scores.warnings),
         _taken_for_artery(specimen.veins, specimen, case),
         _taken_for_artery(specimen.grafts, specimen, case),
+        tally_findings(specimen, case),
+        len(to_check(case)),
         {factor: outcome_of(_softened(case, factor)) for factor in SOFTENINGS if soften},
     )
 
@@ -70,6 +78,7 @@ def figures(trials: Sequence[Trial]) -> dict[str, Any]:
     return summarise([trial.outcome for trial in trials]) | {
         "cases_with_ostia_within_5mm": share([(trial.ostia_found, 1) for trial in trials]),
         "cases_warned": share([(trial.warned, 1) for trial in trials]),
+        "to_check_per_case": float(np.mean([trial.to_check for trial in trials])),
         "vein_as_artery": share([trial.veins for trial in trials]),
         "graft_as_artery": share([trial.grafts for trial in trials]),
     }

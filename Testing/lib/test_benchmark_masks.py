@@ -11,12 +11,14 @@ import pytest
 from scipy.spatial import KDTree
 
 from benchmarks.accuracy import plan
+from benchmarks.findings import tally_findings
 from benchmarks.masks import CLEAN, DRAWN, VEINS, make
-from benchmarks.masks.specimen import Specimen
+from benchmarks.masks.specimen import Planted, Specimen
 from benchmarks.masks.stored import load_specimen, save_specimen
 from benchmarks.trials import figures, judge_case
 from support.drawn_heart import RUNS, draw_mask, drawn_case, point_on, segment_of
 from support.phantoms import HEART_LABELS, heart_tree, tube
+from support.unusual_hearts import ON_LAD, case_of, operated_graph
 from TopoLabLib.centerline import extract_graph
 from TopoLabLib.core.graph import grow_tree
 from TopoLabLib.core.polyline import resample
@@ -102,6 +104,13 @@ def test_the_figures_count_sure_errors_a_missed_pda_and_veins_with_a_class():
     row = figures([judge_case("right", specimen, truth), judge_case("wrong", specimen, wrong)])
     assert (row["cases_sure_and_wrong"], row["cases_with_pda_found"]) == (50, 50)
     assert (row["vein_as_artery"], row["graft_as_artery"], row["segments"]) == (50, None, 2 * len(RUNS) - 2)
+
+
+def test_findings_count_where_they_were_drawn_and_are_false_elsewhere(clean):
+    planted = (Planted("graft", "LAD", ON_LAD, conduit="SVG"), Planted("aneurysm", "RCA", (-44, -22, -36), 9))
+    tally = tally_findings(replace(clean, planted=planted), case_of(operated_graph()))
+    counted = {("graft", "drawn"), ("graft", "listed"), ("aneurysm", "drawn"), ("veins", "false")}
+    assert set(+tally) == {("all", "masks"), *counted}
 
 
 def test_a_model_labels_only_the_hearts_that_it_left_out(tmp_path):

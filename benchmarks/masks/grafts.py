@@ -50,16 +50,15 @@ def with_grafts(heart: Specimen, rng: np.random.Generator, occlusions: bool = Fa
         vessel, end = str(heart.classes[target]), heart.points[target]
         flow = unit(end - heart.points[heart.before[heart.before[heart.before[target]]]])
         landing = [end + rng.uniform(4, 8) * surface.outward(end) - rng.uniform(5, 11) * flow, end]
-        if vessel == "LAD" and rng.random() < 0.85:
+        if mammary := vessel == "LAD" and rng.random() < 0.85:
             way, radius = _mammary(heart, surface, landing[0], rng), rng.uniform(1.0, 1.6)
         else:
             way, radius = _vein(heart, surface, root, vessel, landing[0], number, rng), rng.uniform(1.5, 2.6)
         points = curve_through([*way, *landing])
         waves = np.sin(np.arange(len(points)) / rng.uniform(10, 30) + rng.uniform(0, 7))
         narrowing = np.linspace(1.05, 0.9, len(points))
-        drawn = drawn.adding_tube(points, radius * narrowing * (1 + 0.07 * waves)).noting(
-            "graft", vessel, end
-        )
+        drawn = drawn.adding_tube(points, radius * narrowing * (1 + 0.07 * waves))
+        drawn = drawn.noting("graft", vessel, end, conduit="LIMA" if mammary else "SVG")
         drawn = replace(drawn, grafts=np.vstack([drawn.grafts, points]))
     return drawn
 

@@ -27,6 +27,7 @@ class Planted:
     vessel: str
     at: tuple[float, ...]
     size_mm: float = 0.0
+    conduit: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,8 +145,10 @@ class Specimen:
         tree = Tree((*self.tree.segments, Segment(None, points, radii)))
         return replace(self.adding_tube(points, radii), tree=tree, labels=[*self.labels, label])
 
-    def noting(self, kind: str, vessel: str, at: np.ndarray, size_mm: float = 0.0) -> "Specimen":
-        planted = Planted(kind, vessel, tuple(at.round(2).tolist()), round(float(size_mm), 1))
+    def noting(
+        self, kind: str, vessel: str, at: np.ndarray, size_mm: float = 0.0, conduit: str = ""
+    ) -> "Specimen":
+        planted = Planted(kind, vessel, tuple(at.round(2).tolist()), round(float(size_mm), 1), conduit)
         return replace(self, planted=(*self.planted, planted))
 
     def box(self, centre: np.ndarray, reach_mm: float) -> tuple[np.ndarray, np.ndarray]:

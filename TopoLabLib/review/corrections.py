@@ -1,7 +1,6 @@
 """Each correction, as a function from a case to the corrected one."""
 
 import getpass
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -18,6 +17,7 @@ from TopoLabLib.case.review import now
 from TopoLabLib.case.stretches import Stretch, overlap
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.review.class_names import class_and_name
 
 E = TypeVar("E", bound=Edit)
 
@@ -59,16 +59,11 @@ def untag(case: Case, segment: int, pin: Tag, tag: str) -> Case:
 
 
 def set_name(case: Case, segment: int, pin: Label, name: str) -> Case:
-    """A name such as "om 1" sets the class too. Any other text names the vessel and keeps its class."""
+    """A name such as "om 1" or "PDA" sets the class too. Other text names the vessel and keeps its class."""
     name = checked_name(name)
     if case.tree.segments[segment].standing == "graft":
         return add_pin(case, segment, Conduit(**vars(pin)), name)
-    for label in sorted(case.scheme.names, key=len, reverse=True):
-        if match := re.fullmatch(re.escape(label) + r"(?:[ _-]?([1-9][0-9]?))?", name, re.IGNORECASE):
-            name = label + (match[1] or "")
-            break
-    else:
-        label = case.label_of(segment)
+    label, name = class_and_name(case, segment, name) or (case.label_of(segment), name)
     case = add_pin(case, segment, replace(pin, name=name), label)
     # The vessel gives up its old name, and another vessel gives up this ordinal.
     vessel = _same_class_run(case, segment)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from slicer.i18n import tr as _
+
 from TopoLabLib.core.errors import ArteriesNotChosen, InputError
 
 
@@ -40,7 +42,11 @@ class Status:
         except InputError as error:
             self.refuse(explain(error))
         except Exception as error:
-            self.refuse(f"TopoLab failed ({type(error).__name__}). View > Error Log has the details.")
+            self.refuse(
+                _("TopoLab failed ({cause}). View > Error Log has the details.").format(
+                    cause=type(error).__name__
+                )
+            )
             raise
         finally:
             self.announce()
@@ -49,5 +55,7 @@ class Status:
 def explain(error: InputError) -> str:
     """The library's message, unless its remedy is one for the command line."""
     if isinstance(error, ArteriesNotChosen):
-        return f"{error.cause}; say which are artery in the field Artery values, and open the folder again"
+        return _(
+            "{cause}; say which are artery in the field Artery values, and open the folder again"
+        ).format(cause=error.cause)
     return str(error)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from slicer.i18n import tr as _
+
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Image
 from TopoLabLib.worker.jobs import Job, ModelChoice, NeedsImage
@@ -42,7 +44,7 @@ class Tasks:
 
         def progress(stage: str) -> None:
             with status.reporting():
-                self.stage = f"{title}: {stage[:1].lower()}{stage[1:]}"
+                self.stage = f"{title}: {_(stage[:1].lower() + stage[1:])}"
 
         def ending(then: Callable[[Any], None]) -> Callable[[Any], None]:
             def end(value: Any) -> None:
@@ -56,7 +58,7 @@ class Tasks:
             self._install()
         listener = Listener(progress, ending(done), ending(failed or _refuse), ending(_refuse))
         self.worker.submit(job, listener)
-        self.stage = f"{title}: starting, which takes a moment the first time" if starting else title
+        self.stage = f"{title}: " + _("starting, which takes a moment the first time") if starting else title
 
     def run_network(
         self, title: str, ct: Node | None, job: Callable[[Image | None], Job], done: Callable[[Any], None]
@@ -65,7 +67,7 @@ class Tasks:
 
         def go_on(needs_image: bool) -> None:
             if needs_image and ct is None:
-                raise InputError("This checkpoint reads the CT. Choose the CT, and try again.")
+                raise InputError(_("This checkpoint reads the CT. Choose the CT, and try again."))
             self.run(title, job(image_from_node(ct) if needs_image else None), done)
 
         self.run(title, NeedsImage(self.model), go_on)
@@ -73,7 +75,7 @@ class Tasks:
     def cancel(self) -> None:
         if self.busy:
             self.stop()
-            self._status.tell("Cancelled.")
+            self._status.tell(_("Cancelled."))
 
     def stop(self) -> None:
         self.worker.stop()
@@ -81,7 +83,7 @@ class Tasks:
 
     def _install(self) -> None:
         """Slicer goes on handling clicks during an installation, so the panel is busy meanwhile."""
-        self.stage = "Checking the installation"
+        self.stage = _("Checking the installation")
         self._status.announce()
         try:
             installer.ensure_packages()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import qt
+from slicer.i18n import tr as _
 
 import TopoLabLib
 from TopoLabLib.core.errors import InputError
@@ -71,7 +72,11 @@ class WorkerClient:
         program = app.python_executable()
         self._process.start(program, [*START, str(Path(TopoLabLib.__file__).resolve().parents[1])])
         if not self._process.waitForStarted(START_TIMEOUT_MS):
-            raise InputError(f"{program} could not be started. Ask your IT support whether it is blocked.")
+            raise InputError(
+                _("{program} could not be started. Ask your IT support whether it is blocked.").format(
+                    program=program
+                )
+            )
 
     def _read_replies(self) -> None:
         *lines, self._unread = (self._unread + self._process.readAllStandardOutput().data()).split(b"\n")
@@ -97,7 +102,9 @@ class WorkerClient:
         if listener is not None:
             listener.died(
                 InputError(
-                    "TopoLab's background process stopped unexpectedly, perhaps for lack of memory. "
-                    "Nothing was changed. Try again; View > Error Log has the details."
+                    _(
+                        "TopoLab's background process stopped unexpectedly, perhaps for lack of memory. "
+                        "Nothing was changed. Try again; View > Error Log has the details."
+                    )
                 )
             )

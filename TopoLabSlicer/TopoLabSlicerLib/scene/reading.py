@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import slicer
 import vtk
+from slicer.i18n import tr as _
 from vtk.util.numpy_support import vtk_to_numpy
 
 from TopoLabLib.core.errors import InputError
@@ -23,7 +24,7 @@ def mask_from_node(source: Node, segments: Sequence[str]) -> Mask:
     """The union of `segments`, which are keys of `segment_names`."""
     try:
         if not segments:
-            raise InputError("tick the segments that are coronary artery")
+            raise InputError(_("tick the segments that are coronary artery"))
         mask = untransformed_mask(source, segments)
         if (grid := _in_world(mask.grid, source)) is None:
             return _warped(mask, source)
@@ -45,7 +46,11 @@ def world_grid(volume: Node) -> Grid | None:
 
 def image_from_node(ct: Node) -> Image:
     if (grid := world_grid(ct)) is None:
-        raise InputError(f"{ct.GetName()} is under a warping transform. Harden it in the Data module first.")
+        raise InputError(
+            _("{name} is under a warping transform. Harden it in the Data module first.").format(
+                name=ct.GetName()
+            )
+        )
     return Image(grid, slicer.util.arrayFromVolume(ct))
 
 
@@ -64,7 +69,7 @@ def _segmentation_mask(node: Node, segments: Sequence[str]) -> Mask:
     )
     if box.IsEmpty() or not _values(box).any():
         _check_surfaces(node)
-        raise InputError("the ticked segments are empty; tick others, or draw them in Segment Editor")
+        raise InputError(_("the ticked segments are empty; tick others, or draw them in Segment Editor"))
     geometry = segmentation.DetermineCommonLabelmapGeometry(
         segmentation.EXTENT_UNION_OF_EFFECTIVE_SEGMENTS_AND_REFERENCE_GEOMETRY, ids
     )

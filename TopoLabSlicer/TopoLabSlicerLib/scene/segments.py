@@ -3,6 +3,7 @@
 import re
 
 import slicer
+from slicer.i18n import tr as _
 
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.volumes import label_values
@@ -45,7 +46,10 @@ def segment_names(source: Node) -> dict[str, str]:
     colors = source.GetDisplayNode() and source.GetDisplayNode().GetColorNode()
     # Slicer's built-in tables, which are singletons, would call a vein "bone".
     named = colors is not None and not colors.GetSingletonTag()
-    return {str(value): (named and colors.GetColorName(value)) or f"Value {value}" for value in values}
+    return {
+        str(value): (named and colors.GetColorName(value)) or _("Value {value}").format(value=value)
+        for value in values
+    }
 
 
 def plain_arteries(names: dict[str, str]) -> list[str]:

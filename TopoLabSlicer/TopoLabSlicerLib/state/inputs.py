@@ -1,5 +1,7 @@
 """What the user has chosen to label: a node, its ticked segments, and perhaps a CT."""
 
+from slicer.i18n import tr as _
+
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Mask
 from TopoLabSlicerLib.scene.nodes import Node
@@ -42,7 +44,7 @@ class Inputs:
 
     def mask(self) -> Mask:
         if self.source is None:
-            raise InputError("Load a segmentation of the coronary arteries first, or try the demo heart.")
+            raise InputError(_("Load a segmentation of the coronary arteries first, or try the demo heart."))
         self.segments = self.segments or segment_names(self.source)  # says again why there are none
         return mask_from_node(self.source, self.ticked)
 

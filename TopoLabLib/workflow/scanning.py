@@ -25,7 +25,7 @@ def find_volumes(root: Path) -> list[Path]:
         exported = FILE_NAME in names
         found += [here / name for name in volumes if not (exported and _is_export(here, name))]
         slices = [name for name in visible if name not in volumes and name.upper() != "DICOMDIR"]
-        if len(slices) > 1 and _is_dicom(here / slices[len(slices) // 2]):
+        if len(slices) > 1 and is_dicom(here / slices[len(slices) // 2]):
             found.append(here)
     return sorted(found, key=natural_order)
 
@@ -36,7 +36,7 @@ def _is_export(folder: Path, name: str) -> bool:
     return bool(match and all((folder / f"{match[1]}{end}").exists() for end in (".nii.gz", ".seg.nrrd")))
 
 
-def _is_dicom(path: Path) -> bool:
+def is_dicom(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             return file.read(132)[128:] == b"DICM"

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from TopoLabLib.core.errors import InputError
     from TopoLabLib.io.tree_json import read_case
     from TopoLabLib.review.session import Session
+    from TopoLabLib.study.compare import compare
     from TopoLabLib.workflow.case_folder import CaseFolder
-    from TopoLabLib.workflow.compare import compare
     from TopoLabLib.workflow.export import export
     from TopoLabLib.workflow.pipeline import label, load_scorer
     from TopoLabLib.workflow.worklist import Worklist
@@ -35,7 +35,7 @@ _MODULES = {
     "InputError": "core.errors",
     "Session": "review.session",
     "Worklist": "workflow.worklist",
-    "compare": "workflow.compare",
+    "compare": "study.compare",
     "export": "workflow.export",
     "label": "workflow.pipeline",
     "load_scorer": "workflow.pipeline",

@@ -1,10 +1,16 @@
+import csv
 import json
+from collections import Counter
 
+import numpy as np
 import pytest
 
 from support.drawn_heart import drawn_case, without
+from support.readings import dominance, name, read, save, scct_start, tag
 from TopoLabLib import CaseFolder, InputError, compare
 from TopoLabLib.cli import main
+from TopoLabLib.study.agreement import CohortAgreement
+from TopoLabLib.study.compare import Agreement
 
 
 def write_line(path, *labels):
@@ -53,3 +59,63 @@ def test_folders_are_compared_case_by_case_and_as_a_whole(tmp_path, capsys):
     printed = capsys.readouterr().out
     for expected in ("one: kappa 1.000", "three: only in", "LCX in A, LAD in B: 100.0 mm", "kappa 0.500"):
         assert expected in printed
+
+
+def test_of_two_readers_only_what_both_have_finished_counts_and_every_aspect_is_measured(tmp_path, capsys):
+    differently = name("om2", "OM3"), scct_start("rca1", 2), dominance("co"), tag("lad2", "stent")
+    for case, second in {
+        "same": read("CD"),
+        "other": read("CD", *differently),
+        "skipped": read("CD", status="skipped"),
+        "unread": read("CD", status="new"),
+    }.items():
+        save(tmp_path / "a" / case, read("AB"))
+        save(tmp_path / "b" / case, second)
+    save(tmp_path / "a/alone", read("AB"))
+    table = tmp_path / "agreement.csv"
+    assert main(["compare", str(tmp_path / "a"), str(tmp_path / "b"), "--csv", str(table)]) == 0
+    printed = capsys.readouterr().out
+    for expected in (
+        "all 2 compared",
+        "3 left out",
+        "OM2 in A, OM3 in B",
+        "right in A, co in B",
+        "stent in B",
+    ):
+        assert expected in printed
+    rows = {row["measure"]: row for row in csv.DictReader(table.read_text("utf-8-sig").splitlines())}
+    assert list(rows) == ["class", "vessel name", "SCCT segment", "dominance", "tags", "tag stent"]
+    assert [measure for measure, row in rows.items() if float(row["agreement"]) == 1] == ["class"]
+    assert {(row["patients"], row["cases_left_out"]) for row in rows.values()} == {("2", "3")}
+    assert [float(rows["dominance"][f"agreement{part}"]) for part in ("", "_low", "_high")] == pytest.approx(
+        [0.5, 0.0945, 0.9055]  # Wilson's, for one of two
+    )
+
+
+def test_two_folders_without_a_finished_case_give_no_figure(tmp_path, capsys):
+    for folder in "ab":
+        save(tmp_path / folder / "unread", read(folder, status="new"))
+    assert main(["compare", str(tmp_path / "a"), str(tmp_path / "b")]) == 1
+    assert "no case is done in both" in capsys.readouterr().err
+
+
+def cohort_of(shares, copies=1):
+    cohort = CohortAgreement()
+    for patient, share in enumerate(shares):
+        table = Counter({("a", "a"): round(500 * share), ("b", "b"): round(500 * share)})
+        table["a", "b"] = 1000 - table.total()
+        for copy in range(copies):
+            cohort.cases[f"{patient} {copy}"] = Agreement({"class": table})
+            cohort.patients[f"{patient} {copy}"] = str(patient)
+    return cohort
+
+
+def test_the_interval_is_that_of_the_patients_however_many_cases_each_has():
+    shares = np.random.default_rng(0).uniform(0.6, 1, 60)
+    cohort = cohort_of(shares)
+    [figure], [repeated] = cohort.figures(), cohort_of(shares, copies=4).figures()
+    assert figure.kappa.value == pytest.approx(sum(cohort.cases.values(), Agreement()).kappa)
+    assert figure.kappa.low < figure.kappa.value < figure.kappa.high
+    width = figure.share.high - figure.share.low
+    assert width == pytest.approx(2 * 1.96 * shares.std() / np.sqrt(60), rel=0.1)
+    assert repeated.share.high - repeated.share.low == pytest.approx(width)

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from TopoLabLib.case.consensus import Consensus, Difference
 from TopoLabLib.case.dominance import derive_dominance
 from TopoLabLib.case.edits import Edit, Unplaced, format_point
 from TopoLabLib.case.findings import Finding, find_unusual
@@ -19,7 +20,7 @@ from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.lumen import measure_diameters
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels, renamed
 from TopoLabLib.case.origins import OddOrigin, find_odd_origins
-from TopoLabLib.case.pin_kinds import Conduit, Confirm, Label, Pin, PlacedPins, ScctTag, Tag
+from TopoLabLib.case.pin_kinds import Conduit, Confirm, Decision, Label, Pin, PlacedPins, ScctTag, Tag
 from TopoLabLib.case.review import Review
 from TopoLabLib.case.scct import NONE, Numbering, extent_of, number_tree
 from TopoLabLib.case.stretches import Stretch, overlap
@@ -59,6 +60,7 @@ class Case:
     review: Review = field(default_factory=Review)
     mask: Mask | None = None  # the arteries that the tree was made from; format 1 did not keep them
     draft: Mask | None = None  # the mask as a reader has edited it since, until it is labelled again
+    consensus: Consensus | None = None  # if it was merged from two readings
 
     @property
     def graph(self) -> VesselGraph:
@@ -179,6 +181,12 @@ class Case:
             extent = self.scct_extent(segment, index) if isinstance(pin, ScctTag) else ()
             tagged[pin] = extent or (Stretch.whole(self.tree, segment),)
         return tagged
+
+    @property
+    def open_differences(self) -> list[Difference]:
+        decisions = self.placed.of(Decision)
+        differences = self.consensus.differences if self.consensus else ()
+        return [d for d in differences if not any(d.is_settled_by(decision) for decision in decisions)]
 
     @property
     def dominance(self) -> str:

@@ -35,7 +35,7 @@ ORIGINS = {
 
 @dataclass(frozen=True)
 class Finding:
-    kind: str  # one of KINDS, or "label" for a doubtful label
+    kind: str  # one of KINDS, "label" for a doubtful label, or "difference" in a consensus
     segment: int
     at: Point  # on that segment
     template: str  # a sentence, for translation, that `values` fill in
@@ -49,7 +49,7 @@ class Finding:
     @property
     def subject(self) -> str:
         """What tells it from others of its kind at the same place."""
-        return str(self.values["vessel"]) if self.kind == "missing" else ""
+        return str(self.values["vessel"] if self.kind == "missing" else self.values.get("title", ""))
 
     def is_meant_by(self, pin: Accept) -> bool:
         same = (pin.value, pin.name) == (self.kind, self.subject)

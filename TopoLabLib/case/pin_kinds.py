@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from TopoLabLib.case.consensus import AS_SHOWN, SIDES, Difference
 from TopoLabLib.case.edits import DOMINANCES, TAGS, Edit, Unplaced
 from TopoLabLib.case.locating import Locator
 from TopoLabLib.case.naming import checked_name
+from TopoLabLib.case.review import now
 from TopoLabLib.case.trunks import NUMBERS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
@@ -226,3 +228,31 @@ class Dominance(Pin):
 
     def place(self, placed: PlacedPins, segment: int, scheme: Scheme) -> None:
         placed.dominance = placed.dominance or self.value
+
+
+class Decision(Pin):
+    """Who settled a difference between two readings, and how. Its name and point are the difference's."""
+
+    kind, metavar = "take", "SIDE"
+    choices = (*SIDES, AS_SHOWN)
+    option_choices = tuple(choice.lower() for choice in choices)
+    help = "in a consensus, settle the difference here: as reader A or B has it, or as it is shown"
+    done = "Settled {value}"
+
+    @classmethod
+    def on(cls, difference: Difference, choice: str, by: str) -> Self:
+        return cls(difference.at, value=choice, name=difference.title, by=by, time=now())
+
+    def checked(self, case: "Case", segment: int) -> Self:
+        if not (case.consensus and any(d.is_settled_by(self) for d in case.consensus.differences)):
+            raise InputError("the case has no such difference between two readings")
+        return self
+
+    def describe(self) -> str:
+        return f"{'Kept what is shown' if self.value == AS_SHOWN else f'Took {self.value}'} ({self.name})"
+
+    def segment(self, locator: Locator) -> int:
+        return WHOLE_CASE  # it holds even if the vessel is gone, which may be what was decided
+
+    def replaces(self, earlier: Pin, same_segment: bool) -> bool:
+        return (earlier.kind, earlier.name, earlier.at) == (self.kind, self.name, self.at)

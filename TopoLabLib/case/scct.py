@@ -122,6 +122,10 @@ def scct_of_samples(case: "Case", runs: list[list[Run]]) -> np.ndarray:
     return np.concatenate(numbers)
 
 
+def class_of(number: int) -> str | None:
+    return _SHADES[number][0] if number in _SHADES else None
+
+
 def scct_color(case: "Case", number: int) -> str:
     name, shade = _SHADES.get(number, ("", 0))
     if name not in case.scheme.names:

@@ -3,6 +3,7 @@
 import argparse
 import math
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     def command(name: str, module: str, summary: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=summary, description=summary)
-        sub.set_defaults(run=(module, f"run_{name}"))
+        sub.set_defaults(run=(module, f"run_{name.replace('-', '_')}"))
         return sub
 
     demo = command("demo", "label", "label the synthetic heart that comes with TopoLab")
@@ -59,11 +60,13 @@ def build_parser() -> argparse.ArgumentParser:
         "--mask", type=Path, nargs="?", const=True, help="also label this mask; by itself, each case's own"
     )
     export.add_argument("--by", action="append", type=str.lower, choices=("class", "vessel", "scct"))
+    export.add_argument(
+        "--dicom-seg", action="store_true", help="also write labels.dcm, which carries the patient's identity"
+    )
+    export.add_argument(
+        "--image", type=Path, metavar="SERIES", help="its CT, if not the one that was labelled with"
+    )
     _add_segment(export)
-
-    compare = command("compare", "results", "measure how two readings of a case or a folder agree")
-    compare.add_argument("first", type=Path, metavar="A")
-    compare.add_argument("second", type=Path, metavar="B")
 
     cases = command("cases", "results", "list the state of each mask in a folder, and write DIR/cases.csv")
     cases.add_argument("masks", type=Path, metavar="MASKS")
@@ -74,7 +77,33 @@ def build_parser() -> argparse.ArgumentParser:
     convert = command("convert", "convert", "make a .onnx file of a checkpoint, to label without PyTorch")
     convert.add_argument("checkpoint", type=Path, metavar="CHECKPOINT", help="a .pt file")
     convert.add_argument("-o", "--output", type=Path, metavar="FILE", help="default: beside the checkpoint")
+    _add_study(command)
     return parser
+
+
+def _add_study(command: Callable[[str, str, str], argparse.ArgumentParser]) -> None:
+    second = command(
+        "second-reading", "study", "make a folder in which another reader reads the same masks blind"
+    )
+    compare = command("compare", "study", "measure how two readings of a case or a folder agree")
+    merge = command("merge", "study", "merge two folders of results into a consensus")
+    dataset = command("dataset", "study", "write the cases that are done as a data set for nnU-Net")
+    tables = command(
+        "tables", "study", "write tables of the patients, vessels and SCCT segments that are done"
+    )
+    for parser in (compare, merge):
+        parser.add_argument("first", type=Path, metavar="A")
+        parser.add_argument("second", type=Path, metavar="B")
+    for parser in (second, dataset, tables):
+        parser.add_argument("results", type=Path, metavar="RESULTS")
+    for parser in (second, merge, dataset, tables):
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    second.add_argument("--reader", required=True, help="the second reader's name")
+    compare.add_argument("--csv", "-o", type=Path, metavar="FILE", help="also write the figures as a table")
+    dataset.add_argument("--by", type=str.lower, choices=("class", "vessel", "scct"), default="class")
+    dataset.add_argument("--key", type=Path, metavar="FILE", help="for the real names (default: in RESULTS)")
+    _add_model(second)
+    _add_model(merge)
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:

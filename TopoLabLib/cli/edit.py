@@ -6,12 +6,14 @@ from pathlib import Path
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import format_point
-from TopoLabLib.case.pin_kinds import PIN_KINDS, WHOLE_CASE, Label, Pin
+from TopoLabLib.case.pin_kinds import PIN_KINDS, WHOLE_CASE, Decision, Label, Pin
 from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.io.blinding import check_reader
 from TopoLabLib.io.volumes import read_image
 from TopoLabLib.review.session import Session, changes_between, describe_changes
 from TopoLabLib.scoring import Scorer
+from TopoLabLib.study.settle import difference_at, needs_network, settle
 from TopoLabLib.volume import Image
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.pipeline import load_scorer
@@ -40,6 +42,8 @@ def run_edit(arguments: Namespace) -> int:
         raise InputError("say what to change, such as --at X Y Z --label LAD")
     if (arguments.at is None) != asked.isdisjoint(_AT_A_POINT):
         raise InputError("--at X Y Z and a change at that point, such as --label CLASS, go together")
+    if arguments.take and len(asked.intersection(_AT_A_POINT)) > 1:
+        raise InputError("--take goes with no other change at that point")
     if arguments.to and not (arguments.reshape and "to" in RESHAPE_KINDS[arguments.reshape].points):
         raise InputError("--to goes with --bridge")
     folder = CaseFolder(arguments.case)
@@ -68,17 +72,20 @@ def _list(case: Case) -> None:
 
 def _change(folder: CaseFolder, before: Case, arguments: Namespace) -> None:
     session = Session(before, arguments.reader)
+    check_reader(folder.path.parent, session.reader)
     _remove(session, arguments)
     if arguments.reshape:
         _reshape(session, arguments)
-    if arguments.at:
+    if arguments.take:
+        _settle(session, arguments)
+    elif arguments.at:
         _edit_segment(session, arguments)
     _edit_case(session, arguments)
     case = session.case
     folder.save(case)
 
     print(f"{folder.name}: {describe_changes(changes_between(before, case)) or 'no name changed'}")
-    if arguments.at and case.segment_at(arguments.at) in case.labelling.variants:
+    if arguments.at and not arguments.take and case.segment_at(arguments.at) in case.labelling.variants:
         print(f"{folder.name}: this label breaks the usual rules, and is kept as a variant")
     if before.review.status == "done" != case.review.status and not arguments.status:
         print(f"{folder.name}: it was done by {before.review.reader}, and is now in progress again")
@@ -103,6 +110,14 @@ def _reshape(session: Session, arguments: Namespace) -> None:
     segment = session.case.segment_at(arguments.at)
     model, image = _network(session.case, arguments)
     session.reshape(arguments.reshape, segment, model, arguments.at, arguments.to, image)
+
+
+def _settle(session: Session, arguments: Namespace) -> None:
+    case, choice = session.case, Decision.choices[Decision.option_choices.index(arguments.take[-1])]
+    difference = difference_at(case, arguments.at)
+    network = _network(case, arguments) if needs_network(case, difference, choice) else (None, None)
+    session.apply(settle(case, difference, choice, session.reader, *network))
+    print(f"Settled {difference.title}; {len(session.case.open_differences)} to go")
 
 
 def _network(case: Case, arguments: Namespace) -> tuple[Scorer, Image | None]:

@@ -1,4 +1,4 @@
-"""`topolab export`, `topolab compare` and `topolab cases`."""
+"""`topolab export` and `topolab cases`."""
 
 import math
 import sys
@@ -6,13 +6,11 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from TopoLabLib.case.edits import format_point
 from TopoLabLib.cli import refusal
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.io.fields import naming_file
 from TopoLabLib.io.tree_json import read_case
 from TopoLabLib.workflow.case_folder import CaseFolder
-from TopoLabLib.workflow.compare import Agreement, compare, readings_in
+from TopoLabLib.workflow.dicom_export import export_dicom_seg
 from TopoLabLib.workflow.export import export, load_current, own_mask
 from TopoLabLib.workflow.worklist import Worklist, link_image
 
@@ -20,6 +18,10 @@ from TopoLabLib.workflow.worklist import Worklist, link_image
 def run_export(arguments: Namespace) -> int:
     if isinstance(arguments.mask, Path) and len(arguments.cases) > 1:
         raise InputError("one mask is for one case; --mask by itself uses each case's own")
+    if arguments.image and not arguments.dicom_seg:
+        raise InputError("--image goes with --dicom-seg")
+    if arguments.image and len(arguments.cases) > 1:
+        raise InputError("one CT is for one case; without --image each case's own is used")
     status = 0
     for path in arguments.cases:
         try:
@@ -36,47 +38,12 @@ def _export_case(folder: CaseFolder, arguments: Namespace) -> None:
         mask = own_mask(case, folder)
     elif arguments.segment:
         case = case.with_source(replace(case.source, segments=tuple(arguments.segment)))
-    written = export(case, folder.path, mask, arguments.by or "class")
+    by = arguments.by or "class"
+    identified = export_dicom_seg(folder.path, arguments.image, by) if arguments.dicom_seg else []
+    written = export(case, folder.path, mask, by) + identified
     print(f"{folder.name}: wrote {', '.join(path.name for path in written)}")
-
-
-def run_compare(arguments: Namespace) -> int:
-    for path in (arguments.first, arguments.second):
-        if not path.exists():
-            raise InputError(f"{path}: no such file or folder")
-    firsts, seconds = readings_in(arguments.first), readings_in(arguments.second)
-    if firsts is None and seconds is None:
-        _print_agreement("", compare(arguments.first, arguments.second))
-        return 0
-    if firsts is None or seconds is None:
-        raise InputError("compare two cases, or two folders of cases, not one of each")
-    if firsts.keys().isdisjoint(seconds):
-        raise InputError(f"{arguments.first} and {arguments.second} have no case in common")
-    agreements, status = [], 0
-    for name in sorted(firsts | seconds):
-        if name not in firsts or name not in seconds:
-            print(f"{name}: only in {arguments.first if name in firsts else arguments.second}")
-            continue
-        try:
-            with naming_file(firsts[name]):
-                agreements.append(compare(firsts[name], seconds[name]))
-            _print_agreement(f"{name}: ", agreements[-1])
-        except InputError as error:
-            print(refusal(error), file=sys.stderr)
-            status = 1
-    if agreements:
-        _print_agreement(f"all {len(agreements)} compared: ", sum(agreements, Agreement()))
-    return status
-
-
-def _print_agreement(prefix: str, agreement: Agreement) -> None:
-    unmatched = f"; {agreement.unmatched_mm:.0f} mm lie in one tree only" * (agreement.unmatched_mm >= 1)
-    print(
-        f"{prefix}kappa {agreement.kappa:.3f}, "
-        f"the same class on {agreement.share:.1%} of {agreement.matched_mm:.0f} mm{unmatched}"
-    )
-    for item in agreement.differences:
-        print(f"  {item.first} in A, {item.second} in B: {item.length:.1f} mm at {format_point(item.at)}")
+    for path in identified:
+        print(f"{folder.name}: {path.name} carries the patient's identity")
 
 
 def run_cases(arguments: Namespace) -> int:

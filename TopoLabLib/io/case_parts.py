@@ -60,7 +60,7 @@ def _optional_fields(kind: type, data: dict[str, Any], rows: int) -> dict[str, A
 
 def structure_from_dict(data: dict[str, Any]) -> Structure:
     edits = [edit for edit in edits_from_dict(data) if isinstance(edit, Reshape)]
-    return Structure.of(_graph_from_dict(get(data, "graph", dict)), edits)
+    return Structure.of(graph_from_dict(get(data, "graph", dict)), edits)
 
 
 def scoring_to_dict(scoring: Scoring) -> dict[str, Any]:
@@ -107,7 +107,7 @@ def review_from_dict(data: dict[str, Any]) -> Review:
     return Review(status, reader, note, float(get_numbers(data, "seconds")), sign_offs)
 
 
-def _graph_from_dict(data: dict[str, Any]) -> VesselGraph:
+def graph_from_dict(data: dict[str, Any]) -> VesselGraph:
     points = get_numbers(data, "points", -1, 3)
     graph = VesselGraph(
         points,

@@ -1,6 +1,6 @@
 """The segments and labels of a result or of a reference tree, as they stand in the file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +16,14 @@ class LabelledTree:
     tree: Tree
     labels: tuple[str | None, ...]
     rows: tuple[dict[str, Any], ...] = ()  # each segment's fields in the file
+    is_result: bool = False  # and not a reference tree, which holds nothing but its segments
 
 
 def read_labelled_tree(path: Path) -> LabelledTree:
     file = tree_file(path)
     with naming_file(file):
-        return labelled_tree(get_list(parse_tree(read_bytes(file)), "segments", dict))
+        data = parse_tree(read_bytes(file))
+        return replace(labelled_tree(get_list(data, "segments", dict)), is_result="graph" in data)
 
 
 def labelled_tree(rows: list[dict[str, Any]]) -> LabelledTree:

@@ -17,6 +17,7 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.limits import MAX_SEGMENTS
 from TopoLabLib.core.same_heart import samples_of
 from TopoLabLib.io import case_parts
+from TopoLabLib.io.consensus_field import consensus_from_dict, consensus_to_dict
 from TopoLabLib.io.fields import damaged, get, get_list, naming_file, parse_object, read_bytes
 from TopoLabLib.io.mask_field import mask_from_dict, mask_to_dict
 from TopoLabLib.io.source_links import link_of
@@ -69,7 +70,8 @@ def case_from_json(text: str | bytes) -> Case:
     mask, draft = (
         mask_from_dict(get(data, key, dict)) if data.get(key) else None for key in ("mask", "draft")
     )
-    case = Case(structure, scoring, pins, header.source, header.review, mask, draft)
+    consensus = consensus_from_dict(get(data, "consensus", dict)) if data.get("consensus") else None
+    case = Case(structure, scoring, pins, header.source, header.review, mask, draft, consensus)
     for label, decoded, segment in zip(stored, case.labels, structure.tree.segments):
         if label is None and decoded and segment.standing == "attached":
             raise damaged("label")
@@ -177,6 +179,7 @@ def _case_to_dict(case: Case) -> dict[str, Any]:
         "graph": case_parts.record_to_dict(case.structure.extracted),
         "mask": case.mask and mask_to_dict(case.mask),
         "draft": case.draft and mask_to_dict(case.draft),
+        **({"consensus": consensus_to_dict(case.consensus)} if case.consensus else {}),
     }
 
 

@@ -1,6 +1,7 @@
 """Where a reader should look first."""
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.consensus import Difference
 from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.naming import REPORTABLE_MM
 from TopoLabLib.decoding.pins import SURE
@@ -9,8 +10,23 @@ SAME_DOUBT = 0.05  # a segment that is no less sure than its parent by this much
 
 
 def to_check(case: Case) -> list[Finding]:
-    """The findings that nobody has accepted yet, and then the doubtful labels."""
+    """The findings that nobody has accepted yet, and then the doubtful labels.
+
+    In a consensus two readers have been through those, and only their differences are left.
+    """
+    if case.consensus is not None:
+        return [_disputed(case, difference) for difference in case.open_differences]
     return [f for f in case.findings if not f.accepted] + [_doubt(case, s) for s in doubtful_segments(case)]
+
+
+def difference_of(case: Case, finding: Finding) -> Difference | None:
+    """The open difference that a place to check stands for, if any."""
+    return next((d for d in case.open_differences if (d.title, d.at) == (finding.subject, finding.at)), None)
+
+
+def _disputed(case: Case, difference: Difference) -> Finding:
+    segment = case.structure.locator.nearest(difference.at)[0]
+    return Finding("difference", segment, difference.at, "Another {title}", {"title": difference.title})
 
 
 def _doubt(case: Case, segment: int) -> Finding:

@@ -9,12 +9,14 @@ from weakref import WeakKeyDictionary
 from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.consensus import AS_SHOWN
 from TopoLabLib.case.edits import Edit, Point
 from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.pin_kinds import (
     WHOLE_CASE,
     Accept,
     Confirm,
+    Decision,
     Dominance,
     Label,
     Pin,
@@ -27,7 +29,7 @@ from TopoLabLib.case.review import STATUSES, Review, now
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.review import corrections
-from TopoLabLib.review.doubt import to_check
+from TopoLabLib.review.doubt import difference_of, to_check
 from TopoLabLib.scoring import Scorer, Scoring
 from TopoLabLib.volume import Image, Mask
 
@@ -238,6 +240,8 @@ class Session:
             raise InputError(f"{status!r} is no status; choose from {', '.join(STATUSES)}")
         if status == "done" and self.case.draft is not None:
             raise InputError("the mask has been edited since the tree was made; label it again first")
+        if status == "done" and (count := len(self.case.open_differences)):
+            raise InputError(f"settle the differences between the two readings first; {count} to go")
         review = self.case.review
         review = replace(
             review, status=status, reader=self.reader, note=review.note if note is None else note
@@ -262,6 +266,8 @@ class Session:
         """It is right as it stands, and needs no further look."""
         if finding.kind == "label":
             return self.confirm(finding.segment)
+        if difference := difference_of(self.case, finding):
+            return self.apply(Decision.on(difference, AS_SHOWN, self.reader).added_to(self.case, WHOLE_CASE))
         if finding.accepted or finding not in self.case.findings:
             return []
         pin = self._edit(Accept, finding.segment, None).of(finding)

@@ -9,6 +9,7 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.case.review import Review
 from TopoLabLib.core.coverage import check_coverage
 from TopoLabLib.core.errors import AnotherHeart, InputError
+from TopoLabLib.io.blinding import check_reader
 from TopoLabLib.io.owned import write_owned
 from TopoLabLib.io.tree_json import Header
 from TopoLabLib.io.volumes import read_grid
@@ -119,6 +120,7 @@ class Worklist:
 
     def open(self, entry: Entry, case: Case | None = None) -> Session:
         """A session that saves each action at once. `case` is the first result of a case that has none."""
+        check_reader(self.output, self.reader)
         folder = CaseFolder(entry.folder)
         if self.examine(entry) != entry:
             entry = replace(entry, mask=None, image=None)  # they are another heart's now
@@ -155,6 +157,7 @@ class Worklist:
 
     def set_aside(self, entry: Entry, status: str, note: str) -> None:
         """Skip a case that is not open, or mark it to discuss. It need have no result."""
+        check_reader(self.output, self.reader)
         if self.state(entry).labelled:
             self.open(entry).set_status(status, note)
             return

@@ -1,0 +1,60 @@
+"""What a merged case knows of its two readings: where they differ, and how each of them has it there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from TopoLabLib.case.edits import Edit, Point
+from TopoLabLib.core.graph import VesselGraph
+from TopoLabLib.volume import Mask
+
+SIDES = ("A", "B")
+AS_SHOWN = "shown"  # neither reading, but the case as the one who decides has corrected it
+OF_THE_LABELS = ("mask", "tree", "class")  # taking one of these sets the classes along its courses
+ASPECTS = (*OF_THE_LABELS, "name", "SCCT", "tag", "dominance")
+
+
+@dataclass(frozen=True, eq=False)
+class Course:
+    """A segment, or a part of one, as a reader has it."""
+
+    points: np.ndarray
+    label: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One reader's side of a difference, complete enough to be taken without their reading."""
+
+    text: str
+    courses: tuple[Course, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    voxels: Mask | None = None  # those that only this reader's mask has
+    graph: VesselGraph | None = None  # if one mask gave the two readers different trees
+
+
+@dataclass(frozen=True, eq=False)
+class Difference:
+    aspect: str
+    at: Point
+    versions: tuple[Version, Version]
+
+    @property
+    def title(self) -> str:
+        return f"{self.aspect}: {self.versions[0].text} in A, {self.versions[1].text} in B"
+
+    @property
+    def points(self) -> np.ndarray:
+        courses = [course.points for version in self.versions for course in version.courses]
+        return np.vstack([self.at, *courses, *(v.voxels.points for v in self.versions if v.voxels)])
+
+    def is_settled_by(self, decision: Edit) -> bool:
+        return (decision.name, decision.at) == (self.title, self.at)
+
+
+@dataclass(frozen=True, eq=False)
+class Consensus:
+    readers: tuple[str, str]
+    seconds: tuple[float, float]
+    states: tuple[str, str]  # of the two readings when they were merged
+    differences: tuple[Difference, ...]

@@ -1,0 +1,129 @@
+"""The commands for a whole project: `second-reading`, `compare`, `merge`, `dataset` and `tables`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from tqdm import tqdm
+
+from TopoLabLib.case.edits import format_point
+from TopoLabLib.cli import refusal
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.study.agreement import CohortAgreement, compare_folders, is_folder_of_cases
+from TopoLabLib.study.compare import ANY_TAG, DOMINANCE, NAME, SCCT, Agreement, Reading
+from TopoLabLib.study.dataset import NNUNET_NAME, write_dataset
+from TopoLabLib.study.finished import Progress, Tally
+from TopoLabLib.study.merge import merge
+from TopoLabLib.study.second_reading import start_second_reading
+from TopoLabLib.study.tables import write_tables
+from TopoLabLib.workflow.pipeline import load_scorer
+
+
+def run_second_reading(arguments: Namespace) -> int:
+    model = load_scorer(arguments.model, arguments.device)
+    with _progress() as progress:
+        tally = start_second_reading(arguments.results, arguments.output, arguments.reader, model, progress)
+    print(f"Added {_cases(len(tally.taken))} to {arguments.output}, for {arguments.reader} to read.")
+    return _report(tally)
+
+
+def run_compare(arguments: Namespace) -> int:
+    paths = arguments.first, arguments.second
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+    if all(map(is_folder_of_cases, paths)):
+        with _progress() as progress:
+            cohort = compare_folders(*paths, progress)
+        _print_cohort(cohort)
+    elif any(map(is_folder_of_cases, paths)):
+        raise InputError("compare two cases, or two folders of cases, not one of each")
+    else:
+        cohort = CohortAgreement()
+        cohort.add("", "", *map(Reading.read, paths))
+        _print_agreement("", cohort.cases[""])
+    if arguments.csv and cohort.cases:
+        cohort.write_table(arguments.csv)
+        print(f"Wrote {arguments.csv}")
+    return _report(cohort.tally, "not done in both")
+
+
+def run_merge(arguments: Namespace) -> int:
+    model = partial(load_scorer, arguments.model, arguments.device)
+    with _progress() as progress:
+        merged = merge(arguments.first, arguments.second, arguments.output, progress, model)
+    for name, differences in merged.open.items():
+        print(f"{name}: {len(differences)} to settle")
+        for difference in differences:
+            print(f"  {difference.title}, at {format_point(difference.at)}")
+    done = len(merged.done)
+    print(f"Merged {_cases(len(merged.tally.taken))}: {done} done, {len(merged.tally.taken) - done} open.")
+    return _report(merged.tally, "not done in both")
+
+
+def run_dataset(arguments: Namespace) -> int:
+    with _progress() as progress:
+        dataset = write_dataset(arguments.results, arguments.output, arguments.by, arguments.key, progress)
+    print(f"Wrote {_cases(len(dataset.tally.taken))} to {arguments.output}.")
+    print(f"The key to their neutral names is {dataset.key}. Do not pass it on with the data set.")
+    if not NNUNET_NAME.fullmatch(arguments.output.resolve().name):
+        print("nnU-Net finds a data set by a folder name such as Dataset501_Coronaries.")
+    return _report(dataset.tally)
+
+
+def run_tables(arguments: Namespace) -> int:
+    with _progress() as progress:
+        tally = write_tables(arguments.results, arguments.output, progress)
+    print(f"Wrote the tables of {_cases(len(tally.taken))} to {arguments.output}.")
+    return _report(tally)
+
+
+@contextmanager
+def _progress() -> Iterator[Progress]:
+    with tqdm(bar_format="{desc} [{elapsed}]", leave=False, disable=None) as line:  # on a terminal only
+        yield line.set_description_str
+
+
+def _report(tally: Tally, unfinished: str = "not done") -> int:
+    if tally.unfinished:
+        print(f"Left out {_cases(len(tally.unfinished))}, {unfinished}: {', '.join(tally.unfinished)}")
+    for name, problem in tally.problems.items():
+        print(refusal(InputError(f"{name} was left out: {problem}")), file=sys.stderr)
+    return int(bool(tally.problems))
+
+
+def _cases(count: int) -> str:
+    return f"{count} case{'s' * (count != 1)}"
+
+
+def _print_cohort(cohort: CohortAgreement) -> None:
+    for name, folder in cohort.only_in.items():
+        print(f"{name}: only in {folder}")
+    for name, agreement in cohort.cases.items():
+        _print_agreement(f"{name}: ", agreement)
+    if not cohort.cases:
+        return
+    _print_classes(f"all {len(cohort.cases)} compared: ", sum(cohort.cases.values(), Agreement()))
+    print(f"{cohort.left_out} left out. In brackets, 95% confidence intervals over patients:")
+    for figure in cohort.figures():
+        print(f"  {figure.measure}: the same in {figure.share:.1%}, kappa {figure.kappa:.3f}")
+
+
+def _print_agreement(prefix: str, agreement: Agreement) -> None:
+    _print_classes(prefix, agreement)
+    for item in agreement.differences:
+        print(f"  {item.first} in A, {item.second} in B: {item.length:.1f} mm at {format_point(item.at)}")
+    for measure in (NAME, SCCT, ANY_TAG, DOMINANCE):
+        for (first, second), amount in agreement.disagreements(measure):
+            length = "" if measure == DOMINANCE else f", on {amount / 1000:.1f} mm"
+            print(f"  {measure}: {first or 'none'} in A, {second or 'none'} in B{length}")
+
+
+def _print_classes(prefix: str, agreement: Agreement) -> None:
+    unmatched = f"; {agreement.unmatched_mm:.0f} mm lie in one tree only" * (agreement.unmatched_mm >= 1)
+    print(
+        f"{prefix}kappa {agreement.kappa:.3f}, "
+        f"the same class on {agreement.share:.1%} of {agreement.matched_mm:.0f} mm{unmatched}"
+    )

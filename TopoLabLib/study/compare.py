@@ -1,0 +1,144 @@
+"""How far two readings of one heart agree: in class, vessel name, SCCT segment, dominance and tags."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.edits import TAGS, Point
+from TopoLabLib.case.locating import Locator, as_point
+from TopoLabLib.case.scct import scct_of_samples, scct_runs
+from TopoLabLib.io.labelled_tree import read_labelled_tree
+from TopoLabLib.io.tree_json import read_case
+from TopoLabLib.study.alignment import MIN_DIFFERENCE_MM, View, align, tagged_samples
+
+NO_LABEL = "unlabelled"
+CLASS, NAME, SCCT, DOMINANCE, ANY_TAG = "class", "vessel name", "SCCT segment", "dominance", "tags"
+MEASURES = (CLASS, NAME, SCCT, DOMINANCE, ANY_TAG, *(f"tag {tag}" for tag in TAGS))
+Table = Counter[tuple[str, str]]  # by what the two say: micrometres of centreline, or hearts for dominance
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    locator: Locator
+    values: dict[str, np.ndarray]  # by measure, a text for each sample; a reference tree has only classes
+    left_out: np.ndarray  # the samples on a vein or an excluded branch
+    dominance: str = ""
+
+    @classmethod
+    def of(cls, case: Case) -> "Reading":
+        locator, segments = case.structure.locator, range(len(case.tree))
+        tags = {tag: np.where(tagged_samples(case, tag), tag, "") for tag in TAGS}
+        values = {
+            CLASS: np.array([label or NO_LABEL for label in case.labels])[locator.owners],
+            NAME: np.array([case.vessel_of[segment].name for segment in segments])[locator.owners],
+            SCCT: scct_of_samples(case, scct_runs(case)).astype(str),
+            ANY_TAG: np.array([" and ".join(filter(None, row)) for row in zip(*tags.values())]),
+            **{f"tag {tag}": marked for tag, marked in tags.items()},
+        }
+        exported = np.array([segment.is_exported for segment in case.tree.segments])
+        return cls(locator, values, ~exported[locator.owners], case.dominance)
+
+    @classmethod
+    def read(cls, path: Path) -> "Reading":
+        stored = read_labelled_tree(path)
+        if stored.is_result:
+            return cls.of(read_case(path))
+        locator = Locator(stored.tree)
+        classes = np.array([label or NO_LABEL for label in stored.labels])[locator.owners]
+        return cls(locator, {CLASS: classes}, np.zeros(len(classes), bool))
+
+
+@dataclass(frozen=True)
+class ClassDifference:
+    first: str
+    second: str
+    length: float
+    at: Point
+
+
+@dataclass
+class Agreement:
+    """`share`, `kappa` and `differences` are those of the classes."""
+
+    tables: dict[str, Table] = field(default_factory=dict)
+    unmatched_mm: float = 0.0  # centreline that only one of the two has
+    differences: list[ClassDifference] = field(default_factory=list)
+
+    @property
+    def matched_mm(self) -> float:
+        return self.tables[CLASS].total() / 1000
+
+    @property
+    def share(self) -> float:
+        return self.share_of(CLASS)
+
+    @property
+    def kappa(self) -> float:
+        """Cohen's, with each millimetre as an observation."""
+        table, firsts, seconds = self.tables[CLASS], Counter[str](), Counter[str]()
+        for (first, second), length in table.items():
+            firsts[first] += length
+            seconds[second] += length
+        chance = sum(firsts[label] * seconds[label] for label in firsts) / table.total() ** 2
+        return 1.0 if chance == 1 else (self.share - chance) / (1 - chance)
+
+    def share_of(self, measure: str) -> float:
+        table = self.tables[measure]
+        return sum(amount for (a, b), amount in table.items() if a == b) / table.total()
+
+    def disagreements(self, measure: str) -> list[tuple[tuple[str, str], int]]:
+        """What A says, what B says, and on how much; the largest first."""
+        least = 1 if measure == DOMINANCE else 1000 * MIN_DIFFERENCE_MM
+        pairs = self.tables.get(measure, Counter()).most_common()
+        return [((a, b), amount) for (a, b), amount in pairs if a != b and amount >= least]
+
+    def __add__(self, other: "Agreement") -> "Agreement":
+        measures = [measure for measure in MEASURES if measure in self.tables | other.tables]
+        tables = {m: self.tables.get(m, Counter()) + other.tables.get(m, Counter()) for m in measures}
+        return Agreement(tables, self.unmatched_mm + other.unmatched_mm)
+
+
+def compare(first: Path | str, second: Path | str) -> Agreement:
+    """Two tree files, or the folders that hold them."""
+    return compare_readings(Reading.read(Path(first)), Reading.read(Path(second)))
+
+
+def compare_readings(first: Reading, second: Reading) -> Agreement:
+    forth, back = align(first.locator, second.locator)
+    agreement = Agreement({measure: Counter() for measure in first.values if measure in second.values})
+    for view, own, other in ((forth, first, second), (back, second, first)):
+        agreement.unmatched_mm += float(view.steps[~view.matched & ~own.left_out].sum())
+        counted = view.matched & ~(own.left_out & other.left_out[view.nearest])
+        amounts = np.rint(500 * view.steps[counted]).astype(int).tolist()  # half from each side is symmetric
+        for measure, table in agreement.tables.items():
+            ours, theirs = own.values[measure][counted], other.values[measure][view.nearest[counted]]
+            pairs = (
+                zip(ours.tolist(), theirs.tolist()) if view is forth else zip(theirs.tolist(), ours.tolist())
+            )
+            for pair, amount in zip(pairs, amounts):
+                table[pair] += amount
+    if first.dominance and second.dominance:
+        agreement.tables[DOMINANCE] = Counter([(first.dominance, second.dominance)])
+    agreement.differences = _class_differences(forth, first.values[CLASS], second.values[CLASS])
+    return agreement
+
+
+def _class_differences(view: View, ours: np.ndarray, theirs: np.ndarray) -> list[ClassDifference]:
+    labels, parents = dict(zip(view.own.owners.tolist(), ours.tolist())), view.own.tree.parents
+    starts: list[int] = []  # of each segment's run of one class
+    for segment, parent in enumerate(parents):
+        starts.append(starts[parent] if parent >= 0 and labels[parent] == labels[segment] else segment)
+    stretches: dict[tuple[int, str], list[int]] = {}
+    for sample in np.flatnonzero(view.differing(ours, theirs)).tolist():
+        stretches.setdefault((starts[view.own.owners[sample]], str(theirs[view.nearest[sample]])), []).append(
+            sample
+        )
+    differences = []
+    for (start, in_second), samples in stretches.items():
+        length, middle = float(view.steps[samples].sum()), view.own.points[samples[len(samples) // 2]]
+        if length >= MIN_DIFFERENCE_MM or view.distances[samples].max() < 1e-6:
+            differences.append(ClassDifference(labels[start], in_second, length, as_point(middle)))
+    return sorted(differences, key=lambda difference: -difference.length)

@@ -1,0 +1,125 @@
+"""The cases of a folder of results that are done, and a record of what a job made of them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from TopoLabLib.case.case import Case
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.export import load_current
+from TopoLabLib.workflow.results import Results
+from TopoLabLib.workflow.scanning import natural_order
+
+Progress = Callable[[str], None]
+
+
+@dataclass
+class Tally:
+    """Every case is in one of these, so that none is dropped in silence."""
+
+    taken: list[str] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
+    problems: dict[str, str] = field(default_factory=dict)
+
+    @contextmanager
+    def trying(self, name: str) -> Iterator[None]:
+        """One bad case stops no other."""
+        try:
+            yield
+        except InputError as error:
+            self.problems[name] = str(error)
+
+    def require_some(self, results: Path) -> None:
+        if not self.taken:
+            causes = [f"{name}: {problem}" for name, problem in self.problems.items()]
+            raise InputError(
+                f"{results}: " + (f"no case can be used. {_few(causes)}" if causes else "no case is done")
+            )
+
+
+def open_results(path: Path | str) -> Results:
+    results = Results(Path(path).absolute())
+    if not results.headers and not results.damaged:
+        raise InputError(
+            f"{path}: {'the folder holds no results' if results.path.is_dir() else 'no such folder'}"
+        )
+    return results
+
+
+def is_done(results: Results, name: str) -> bool:
+    return name in results.headers and results.headers[name].review.status == "done"
+
+
+def load_done(results: Results, name: str) -> Case:
+    case = load_current(CaseFolder(results.path / name))
+    if case.review.status != "done":
+        raise InputError("its tree.json has been changed since it was signed off")
+    return case
+
+
+def done_cases(results: Results, tally: Tally, progress: Progress | None) -> Iterator[tuple[str, Case]]:
+    """One at a time, so that memory does not grow with the cohort."""
+    names = sorted(results.headers, key=natural_order)
+    tally.problems |= results.damaged
+    tally.unfinished += [name for name in names if not is_done(results, name)]
+    for name in counted([name for name in names if is_done(results, name)], progress):
+        try:
+            case = load_done(results, name)
+        except InputError as error:
+            tally.problems[name] = str(error)
+            continue
+        yield name, case
+
+
+def counted(names: Sequence[str], progress: Progress | None) -> Iterator[str]:
+    for number, name in enumerate(names, 1):
+        if progress:
+            progress(f"{name} ({number} of {len(names)})")
+        yield name
+
+
+def pair_cases(first: Results, second: Results) -> dict[str, str]:
+    """The second folder's name for each case of the first: that of its mask's other reading, or the same."""
+    by_origin: dict[str, list[str]] = {}
+    for name, header in second.headers.items():
+        by_origin.setdefault(header.source.origin, []).append(name)
+    pairs = {}
+    for name, header in first.headers.items():
+        twins = by_origin.get(header.source.origin, []) if header.source.origin else []
+        if name in twins:
+            pairs[name] = name
+    for name, header in first.headers.items():
+        twins = by_origin.get(header.source.origin, []) if header.source.origin else []
+        free = [other for other in (*twins, name) if other in second.headers and other not in pairs.values()]
+        if free and name not in pairs:
+            pairs[name] = free[0]
+    return pairs
+
+
+def done_pairs(
+    first: Results, second: Results, tally: Tally, progress: Progress | None
+) -> Iterator[tuple[str, Case, Case]]:
+    """The cases that both readers have finished, under the first's names. The others are unfinished."""
+    if first.path.resolve() == second.path.resolve():
+        raise InputError(f"{first.path}: the two readings are one and the same folder")
+    pairs = pair_cases(first, second)
+    if not pairs:
+        raise InputError(f"{first.path} and {second.path} have no case in common")
+    tally.problems |= first.damaged | second.damaged
+    both = {name for name, other in pairs.items() if is_done(first, name) and is_done(second, other)}
+    others = {*first.headers, *(second.headers.keys() - set(pairs.values()))} - both - set(tally.problems)
+    tally.unfinished += sorted(others, key=natural_order)
+    for name in counted(sorted(both, key=natural_order), progress):
+        try:
+            readings = load_done(first, name), load_done(second, pairs[name])
+        except InputError as error:
+            tally.problems[name] = str(error)
+            continue
+        yield name, *readings
+
+
+def _few(texts: Iterable[str]) -> str:
+    first, *others = texts
+    return f"{first} (and {len(others)} more)" if others else first

@@ -49,7 +49,7 @@ def test_the_table_and_the_views_follow_each_other(show_drawn):
     panel.click_row("LAD")
     widths = {run: curve_of(panel, run).GetDisplayNode().GetLineThickness() for run in ("lad1", "lad4", "d2")}
     assert widths["lad1"] > widths["lad4"] > widths["d2"]
-    (slider,) = panel.shown(QtWidgets.QSlider)
+    slider = panel.shown(QtWidgets.QSlider)[0]
     slider.setValue(slider.maximum())
     np.testing.assert_allclose(panel.world.slice_centre() * FLIP, point_on("lad4", 1), atol=0.01)
     assert "LAD, part 4 of 4" in panel.text

@@ -3,6 +3,7 @@ import pytest
 
 from support.drawn_heart import LOOSE, RUNS, WRONG_LIMB, drawn_case, point_on, segment_of, without
 from support.scene_nodes import FLIP, captions, color, course, curves, legend, parent_name, radii
+from TopoLabLib.case.stretches import Stretch
 from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.drawing import Drawing
@@ -25,7 +26,7 @@ def assert_shows(world, drawing, case):
     assert len(curves(world)) == len(case.tree), "one curve, with a name of its own, for each segment"
     for index, (segment, curve) in enumerate(zip(case.tree.segments, drawing.curves)):
         np.testing.assert_allclose(course(curve), segment.points, atol=1e-3)
-        np.testing.assert_allclose(radii(curve), segment.radii)
+        np.testing.assert_allclose(radii(curve), case.diameters[index] / 2)
         assert color(curve) == case.color(index)
         assert curve.GetName().startswith(case.vessel_of[index].unique_name)
         above = "heart arteries" if segment.parent is None else drawing.curves[segment.parent].GetName()
@@ -55,7 +56,7 @@ def test_other_labels_and_other_trees_reuse_the_nodes_and_leave_none_over(world,
 def test_what_the_user_deleted_comes_back_with_the_next_drawing(world, drawing):
     case = draw(world, drawing, drawn_case())
     world.scene.RemoveNode(drawing.curves[1])
-    drawing.highlight([1], 1, point_on("lad1"))
+    drawing.highlight([1], [Stretch(1, 0, 1)], point_on("lad1"))
     assert_shows(world, drawing, draw(world, drawing, case))
     hierarchy = world.scene.GetSubjectHierarchyNode()
     hierarchy.RemoveItem(hierarchy.GetItemByName("heart arteries"))
@@ -83,18 +84,18 @@ def test_the_rendered_view_shows_each_trunk_in_its_colour(world, drawing):
         assert seen @ wanted / np.linalg.norm(seen) / np.linalg.norm(wanted) > 0.98
 
 
-def test_a_bridge_is_ringed_and_a_loose_piece_is_visible_without_a_label(world, drawing):
+def test_a_bridge_is_dashed_and_a_loose_piece_is_visible_without_a_label(world, drawing):
     case = draw(world, drawing, drawn_case(runs=RUNS | LOOSE))
     piece = curves(world)["Unlabelled"]
     assert piece.GetDisplayVisibility() and color(piece) not in [c.color for c in case.scheme.classes]
     assert legend(world)[-1] == "Unlabelled"
-    rings = world.scene.GetFirstNodeByName("Bridges")
-    assert rings.GetPolyData().GetNumberOfPoints() == 0
+    dashes = world.scene.GetFirstNodeByName("Bridges")
+    assert dashes.GetPolyData().GetNumberOfPoints() == 0
 
     gap = np.array([(48, -58, -60), (50, -59, -65)])
     draw(world, drawing, drawn_case(runs=RUNS | LOOSE, bridges=[gap]))
     assert "Unlabelled" not in curves(world)
-    np.testing.assert_allclose(rings.GetPolyData().GetCenter() * FLIP, gap.mean(axis=0), atol=0.1)
+    np.testing.assert_allclose(dashes.GetPolyData().GetCenter() * FLIP, gap.mean(axis=0), atol=0.1)
 
 
 def test_the_scct_view_parts_a_trunk_at_its_landmarks(world, drawing):

@@ -46,7 +46,6 @@ class World:
             self.application_logic.SetModuleLogic(name, logic)
             logic.SetMRMLScene(self.scene)
         self.scene.AddObserver(self.scene.NodeAboutToBeRemovedEvent, _remove_hierarchy_item)
-        self.scene.AddNewNodeByClass("vtkMRMLLayoutNode")
         self.scene.AddNewNodeByClass("vtkMRMLCrosshairNode")
         slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(self.scene)
         self.application_logic.SetSliceLogics(vtk.vtkCollection())
@@ -54,6 +53,10 @@ class World:
         for name, orientation in (("Red", "Axial"), ("Green", "Coronal"), ("Yellow", "Sagittal")):
             self.slice_logic(name).GetSliceNode().SetOrientation(orientation)
         self.three_d = view = ThreeDView(self.application_logic, size)
+        self._layout_logic = slicer.vtkMRMLLayoutLogic()  # it makes the view nodes that a new layout names
+        self._layout_logic.SetMRMLScene(self.scene)
+        self.layout = self._layout_logic.GetLayoutNode()
+        view.node.SetMappedInLayout(True)
         self.view, self.renderer, self.window = view.node, view.renderer, view.window
         self.pixel, self.click, self.screenshot = view.pixel, view.click, view.screenshot
 

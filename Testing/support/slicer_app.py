@@ -9,6 +9,7 @@ import types
 import unittest
 
 import slicer
+import vtk
 from PySide6 import QtCore, QtWidgets
 
 from support import strict_qt
@@ -77,6 +78,10 @@ class LayoutManager:
         return tuple(self._world.slice_views)
 
     def sliceWidget(self, name):
+        if name not in self._world.slice_views:  # no test looks at it, and a window would slow all drawing
+            assert self._world.scene.GetSingletonNode(name, "vtkMRMLSliceNode"), f"no layout has had {name}"
+            self._world.slice_logic(name)
+            return _getters(sliceView=_getters(interactor=vtk.vtkGenericRenderWindowInteractor()))
         view = self._world.slice_views[name]
         return _getters(mrmlSliceNode=view.node, sliceView=_getters(interactor=view.interactor))
 

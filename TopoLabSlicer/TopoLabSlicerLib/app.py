@@ -77,3 +77,7 @@ def open_topolab() -> None:
 
 def module_widget() -> Any:
     return slicer.util.getModuleWidget("TopoLab")
+
+
+def slice_interactor(layout_name: str) -> Any:
+    return slicer.app.layoutManager().sliceWidget(layout_name).sliceView().interactor()

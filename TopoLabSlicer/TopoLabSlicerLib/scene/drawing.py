@@ -1,13 +1,14 @@
 """Brings the nodes of one result in line with a picture. Nodes that are there are used again."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
 
+from TopoLabLib.case.stretches import Stretch, overlap
 from TopoLabLib.volume import Mask
-from TopoLabSlicerLib.scene import curves, overlays
+from TopoLabSlicerLib.scene import curves, legend, overlays
 from TopoLabSlicerLib.scene.clicks import Click
 from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node, safe_name
 from TopoLabSlicerLib.scene.picture import Caption, Picture, Stroke
@@ -20,11 +21,13 @@ FOLDER_ATTRIBUTE = "TopoLab.Folder"
 OVERLAYS: dict[str, Callable[[Node], Node]] = {
     "names": partial(overlays.add_captions, name="Vessel names", glyph_scale=0.05, text_scale=3.2),
     "marks": partial(overlays.add_captions, name="Ostia and cuts", glyph_scale=3.2, text_scale=2.2),
+    "notes": partial(overlays.add_captions, name="Gaps and tags", glyph_scale=0.05, text_scale=2.2),
     "cursor": partial(overlays.add_captions, name="Position", glyph_scale=4.2, text_scale=0, color="#000000"),
     "bridges": partial(overlays.add_model, name="Bridges"),
     "surface": add_surface,
+    "stents": partial(overlays.add_model, name="Stents"),
     "legend": partial(overlays.add_model, name="Legend"),
-    "colors": partial(overlays.add_color_table, name="TopoLab legend"),
+    "colors": partial(legend.add_color_table, name="TopoLab legend"),
 }
 
 
@@ -46,16 +49,20 @@ class Drawing:
             overlays.set_captions(self._overlay("names"), picture.names)
             overlays.set_captions(self._overlay("marks"), picture.marks)
             overlays.set_bridges(self._overlay("bridges"), picture.bridges)
-            overlays.set_legend(self._overlay("legend"), self._overlay("colors"), picture.legend)
+            overlays.set_captions(self._overlay("notes"), picture.notes)
+            overlays.set_stents(self._overlay("stents"), picture.stents)
+            legend.set_legend(self._overlay("legend"), self._overlay("colors"), picture.legend)
             self.highlight()
             self._nest()
 
     def highlight(
-        self, vessel: Collection[int] = (), segment: int | None = None, point: np.ndarray | None = None
+        self, vessel: Collection[int] = (), selected: Sequence[Stretch] = (), point: np.ndarray | None = None
     ) -> None:
         for stroke, curve in zip(self.strokes, self.curves):
             width = VESSEL_WIDTH if stroke.segment in vessel else CURVE_WIDTH
-            curves.set_look(curve, stroke.color, SEGMENT_WIDTH if stroke.segment == segment else width)
+            curves.set_look(
+                curve, stroke.color, SEGMENT_WIDTH if overlap([stroke.stretch], selected) else width
+            )
         overlays.set_captions(self._overlay("cursor"), [] if point is None else [Caption("", point)])
 
     def draw_surface(self, mask: Mask | None, visible: bool) -> None:
@@ -81,8 +88,8 @@ class Drawing:
     def show_legend(self) -> None:
         """Legends share one place in the view, so only one result's is shown."""
         for result in Result.all_in(self._scene):
-            if (legend := result.node.GetNodeReference("legend")) is not None:
-                overlays.show_legend(legend, result.node is self._node)
+            if (model := result.node.GetNodeReference("legend")) is not None:
+                legend.show_legend(model, result.node is self._node)
 
     def draw_reformat_curve(self, name: str, points: np.ndarray, radii: np.ndarray, color: str) -> Node:
         """An ordinary curve that the user may edit, in place of the last one of that name."""

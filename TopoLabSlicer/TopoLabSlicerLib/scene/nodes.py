@@ -1,8 +1,9 @@
 """Small conversions between numpy in LPS and MRML in RAS, and the removal of nodes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,17 @@ def vtk_points(lps: np.ndarray) -> Any:
     points = vtk.vtkPoints()
     points.SetData(numpy_to_vtk(to_ras(np.reshape(lps, (-1, 3))), deep=True))
     return points
+
+
+def line_mesh(lines: Sequence[np.ndarray]) -> Any:
+    """Polydata of (n, 3) lines, in the coordinates given."""
+    mesh, ends = vtk.vtkPolyData(), np.cumsum([0, *map(len, lines)])
+    mesh.SetPoints(vtk.vtkPoints())
+    mesh.GetPoints().SetData(numpy_to_vtk(np.concatenate([np.empty((0, 3)), *lines]), deep=True))
+    mesh.SetLines(vtk.vtkCellArray())
+    for first, end in pairwise(ends.tolist()):
+        mesh.GetLines().InsertNextCell(end - first, range(first, end))
+    return mesh
 
 
 def safe_name(text: str) -> str:

@@ -1,19 +1,20 @@
-"""What is drawn beside the curves: captions, bridges and the legend."""
+"""What is drawn beside the curves: captions, bridges and stents."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
-import slicer
 import vtk
 
 from TopoLabLib.outputs.markups import rgb
-from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
+from TopoLabLib.outputs.reformat import PIXEL_MM, Course
+from TopoLabSlicerLib.scene.nodes import Node, line_mesh, modifying, to_ras
 from TopoLabSlicerLib.scene.picture import Caption
 
 WHITE = "#ffffff"
 OPACITY = 0.9
-RING_STEP_MM, RING_RADIUS_MM, RING_WIDTH_MM = 1.2, 2.0, 0.4
-LEGEND_ROW_HEIGHT, LEGEND_BAR_WIDTH, LEGEND_LETTER_WIDTH = 0.036, 0.05, 0.0075  # as shares of the view
+DASH_MM, DASH_RADIUS_MM = 0.8, 0.3
+STENT_RADIUS_MM, STRUT_RADIUS_MM, STENT_CELL_MM, STENT_WIRES = 3.8, 0.22, 4.5, 4
 
 
 def add_captions(scene: Node, name: str, glyph_scale: float, text_scale: float, color: str = WHITE) -> Node:
@@ -55,52 +56,33 @@ def add_model(scene: Node, name: str) -> Node:
 
 
 def set_bridges(node: Node, bridges: Sequence[np.ndarray]) -> None:
-    """White rings round the curve between the two ends of each bridge, so that it looks dashed."""
-    points, lines = vtk.vtkPoints(), vtk.vtkCellArray()
-    for start, end in map(to_ras, bridges):
-        length = max(float(np.linalg.norm(end - start)), RING_WIDTH_MM)
-        half = (end - start) / length * RING_WIDTH_MM / 2
-        for centre in np.linspace(start, end, int(length / RING_STEP_MM) + 2):
-            lines.InsertNextCell(2, [points.InsertNextPoint(*(centre + side * half)) for side in (-1, 1)])
-    dashes = vtk.vtkPolyData()
-    dashes.SetPoints(points)
-    dashes.SetLines(lines)
-    rings = vtk.vtkTubeFilter()
-    rings.SetInputData(dashes)
-    rings.SetRadius(RING_RADIUS_MM)
-    rings.SetNumberOfSides(12)
-    rings.CappingOn()
-    rings.Update()
-    node.SetAndObservePolyData(rings.GetOutput())
+    """A thin dashed line between the two ends of each gap."""
+    dashes: list[np.ndarray] = []
+    for start, end in bridges:
+        count = max(1, round(np.linalg.norm(end - start) / (2 * DASH_MM)))
+        dashes += list(np.linspace(start, end, 4 * count + 1)[1::2].reshape(count, 2, 3))
+    _set_tubes(node, dashes, DASH_RADIUS_MM)
 
 
-def add_color_table(scene: Node, name: str) -> Node:
-    table = scene.AddNewNodeByClass("vtkMRMLColorTableNode", name)
-    table.SetTypeToUser()
-    return table
+def set_stents(node: Node, stents: Sequence[np.ndarray]) -> None:
+    """A wire mesh round each. It is a sign, and wider than any curve whatever the vessel's size."""
+    wires = []
+    for points in stents:
+        course = Course.through(points)
+        up, right = course.axes(0)
+        along = PIXEL_MM * np.arange(len(up))[:, None]
+        for wire, hand in product(range(STENT_WIRES), (1, -1)):
+            angle = 2 * np.pi * (wire + hand * along / STENT_CELL_MM) / STENT_WIRES
+            wires.append(course.points + STENT_RADIUS_MM * (np.cos(angle) * up + np.sin(angle) * right))
+    _set_tubes(node, wires, STRUT_RADIUS_MM)
+    node.GetDisplayNode().SetVisibility2D(False)  # on the CT it would pass for the stent itself
 
 
-def set_legend(model: Node, table: Node, entries: dict[str, str]) -> None:
-    """Slicer shows a legend for the colour table of a model, so an empty model carries ours."""
-    with modifying(table):
-        table.SetTypeToUser()
-        table.SetNumberOfColors(len(entries))
-        for row, (name, color) in enumerate(reversed(entries.items())):  # it is drawn from the bottom up
-            table.SetColor(row, name, *rgb(color), 1)
-        table.GetLookupTable().SetTableRange(0, len(entries) - 1)
-    display = model.GetDisplayNode()
-    display.SetAndObserveColorNodeID(table.GetID())
-    display.SetScalarRangeFlag(display.UseColorNodeScalarRange)
-    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(model)
-    with modifying(legend):
-        legend.SetTitleText("")
-        legend.SetUseColorNamesForLabels(True)
-        legend.SetVisibility2D(False)
-        width = LEGEND_BAR_WIDTH + LEGEND_LETTER_WIDTH * max(map(len, entries))  # the text is scaled to fit
-        legend.SetSize(min(width, 0.4), min(LEGEND_ROW_HEIGHT * len(entries), 0.9))
-        legend.SetPosition(0.99, 0.5)
-        legend.GetLabelTextProperty().SetFontFamilyToArial()
-
-
-def show_legend(model: Node, visible: bool) -> None:
-    slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(model).SetVisibility(visible)
+def _set_tubes(node: Node, lines: Sequence[np.ndarray], radius: float) -> None:
+    tubes = vtk.vtkTubeFilter()
+    tubes.SetInputData(line_mesh([to_ras(line) for line in lines]))
+    tubes.SetRadius(radius)
+    tubes.SetNumberOfSides(6)
+    tubes.CappingOn()
+    tubes.Update()
+    node.SetAndObservePolyData(tubes.GetOutput())

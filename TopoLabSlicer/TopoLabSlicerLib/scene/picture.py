@@ -1,18 +1,23 @@
 """What to draw for a case, worked out without MRML."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from slicer.i18n import tr as _
 
 from TopoLabLib.case import scct
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import join_path
+from TopoLabLib.case.stretches import Stretch
+
+STENT = "stent"
+NOTABLE_GAP_MM = 3.0
 
 
 @dataclass(frozen=True, eq=False)
 class Stroke:
-    """One curve: a segment, or in the SCCT view a stretch of one, from its point `first` on."""
+    """One curve: a segment, or its stretch from point `first` to a gap or, in that view, an SCCT boundary."""
 
     segment: int
     first: int
@@ -21,6 +26,10 @@ class Stroke:
     parent: int | None  # the stroke that it leaves
     name: str
     color: str
+
+    @property
+    def stretch(self) -> Stretch:
+        return Stretch(self.segment, self.first, self.first + len(self.points) - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +43,9 @@ class Picture:
     strokes: list[Stroke]
     names: list[Caption]
     marks: list[Caption]
+    notes: list[Caption]  # the lengths of gaps, and the tags
     bridges: list[np.ndarray]  # the two ends of each
+    stents: list[np.ndarray]  # the points of each
     legend: dict[str, str]  # name: colour
 
 
@@ -47,31 +58,70 @@ def picture_of(case: Case, by_scct: bool) -> Picture:
         _scct_numbers(case, runs) if by_scct else _vessel_names(case),
         [Caption("", graph.points[ostium]) for ostium in graph.ostia]
         + [Caption("cut", graph.points[list(cut)].mean(axis=0)) for cut in graph.cuts],
+        _gap_lengths(case) + _tag_notes(case),
         [graph.points[list(bridge)] for bridge in graph.bridges],
+        [
+            case.tree.segments[stretch.segment].points[stretch.part]
+            for stretch in {s for tag, marked in case.tagged.items() if tag.value == STENT for s in marked}
+        ],
         _legend(case, runs, by_scct),
     )
 
 
 def _strokes(case: Case, runs: list[list[scct.Run]], by_scct: bool) -> list[Stroke]:
+    runs = [_between_gaps(own, segment.gaps) for own, segment in zip(runs, case.tree.segments)]
     # Each segment's first stretch keeps the segment's place, so that most curves stay as they are.
     order = sorted((nth, segment) for segment, own in enumerate(runs) for nth in range(len(own)))
     place = {key: index for index, key in enumerate(order)}
     drawn: Counter[str] = Counter()
     strokes = {}
+    last_of: dict[int | None, int | None] = {None: None}
     for index, segment in enumerate(case.tree.segments):
-        vessel = case.vessel_of[index]
+        vessel, parent = case.vessel_of[index], last_of[segment.parent]
         several = sum(len(runs[member]) for member in vessel.segments) > 1
-        parent = None if segment.parent is None else place[len(runs[segment.parent]) - 1, segment.parent]
         for nth, run in enumerate(runs[index]):
             drawn[vessel.unique_name] += 1
             name = f"{vessel.unique_name} #{drawn[vessel.unique_name]}" if several else vessel.unique_name
             color = scct.scct_color(case, run.number) if by_scct and vessel.label else case.color(index)
             part = slice(run.first, run.last + 1)
-            strokes[nth, index] = Stroke(
-                index, run.first, segment.points[part], segment.radii[part], parent, name, color
-            )
+            radii = case.diameters[index][part] / 2
+            strokes[nth, index] = Stroke(index, run.first, segment.points[part], radii, parent, name, color)
             parent = place[nth, index]
+        last_of[index] = parent
     return [strokes[key] for key in order]
+
+
+def _between_gaps(runs: list[scct.Run], gaps: tuple[int, ...]) -> list[scct.Run]:
+    """No curve is drawn across a gap, where it would pass for lumen."""
+    parts = []
+    for run in runs:
+        inside = [gap for gap in gaps if run.first <= gap < run.last]
+        ends = zip([run.first, *(gap + 1 for gap in inside)], [*inside, run.last])
+        parts += [replace(run, first=first, last=last) for first, last in ends if first < last]
+    return parts
+
+
+def _gap_lengths(case: Case) -> list[Caption]:
+    gaps = [
+        (ends.mean(axis=0), np.linalg.norm(ends[1] - ends[0]))
+        for ends in (case.graph.points[list(b)] for b in case.graph.bridges)
+    ]
+    return [
+        Caption(_("gap, {length:.0f} mm").format(length=mm), at) for at, mm in gaps if mm >= NOTABLE_GAP_MM
+    ]
+
+
+def _tag_notes(case: Case) -> list[Caption]:
+    notes: dict[Stretch, list[str]] = {}
+    for tag, marked in case.tagged.items():
+        longest = max(marked, key=lambda stretch: stretch.last - stretch.first)
+        notes.setdefault(longest, []).append(_(tag.value))
+    return [
+        Caption(
+            ", ".join(sorted(set(tags))), case.tree.segments[s.segment].points[(3 * s.first + s.last) // 4]
+        )
+        for s, tags in notes.items()
+    ]
 
 
 def _vessel_names(case: Case) -> list[Caption]:

@@ -7,8 +7,9 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.naming import join_path
+from TopoLabLib.case.stretches import Stretch
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.outputs.markups import lumen_of
 from TopoLabLib.review.alternatives import likeliest_other
 from TopoLabLib.review.session import Session
 from TopoLabSlicerLib.scene import views
@@ -59,6 +60,18 @@ class OpenCase:
         """The class that the selected segment most likely has, if not its own."""
         return likeliest_other(self.case, self.selection.segment) if self.selection else None
 
+    @property
+    def selected_scct(self) -> tuple[Stretch, ...]:
+        """In the SCCT view, all of the SCCT segment that the ball lies in, if it lies in one."""
+        return self.selection.scct_extent if self.selection and self.by_scct else ()
+
+    @property
+    def selected_stretches(self) -> tuple[Stretch, ...]:
+        """What a tag would go on."""
+        return self.selected_scct or (
+            (Stretch.whole(self.case.tree, self.selection.segment),) if self.selection else ()
+        )
+
     def select(self, selection: Selection | None) -> None:
         self.selection, self.picking = selection, None
         self._highlight()
@@ -96,7 +109,7 @@ class OpenCase:
 
     def add_reformat_curve(self) -> Node:
         selection = self.selected
-        points, radii = join_path(self.case.tree, selection.from_ostium)
+        points, radii = lumen_of(self.case, selection.from_ostium)
         name = _("{vessel} from the ostium").format(vessel=selection.vessel.unique_name)
         return self.drawing.draw_reformat_curve(
             name, self.placement.to_world(points), radii, self.case.color(selection.segment)
@@ -125,7 +138,7 @@ class OpenCase:
         if (selection := self.selection) is None:
             self.drawing.highlight()
         else:
-            self.drawing.highlight(selection.vessel.segments, selection.segment, selection.point)
+            self.drawing.highlight(selection.vessel.segments, self.selected_stretches, selection.point)
 
     @property
     def centreline(self) -> np.ndarray:

@@ -6,21 +6,27 @@ import numpy as np
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import Vessel, longest_path
+from TopoLabLib.case.scct import Run
+from TopoLabLib.case.stretches import Stretch
+from TopoLabLib.core.polyline import arc_lengths, interpolate
+from TopoLabLib.core.tree import Segment
+
+GAP_STEP_MM = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
     case: Case
-    route: tuple[tuple[int, int], ...]  # the segment and the index of each point, from origin to tip
+    # The segment and the index of each point, from the ostium to the tip. In a gap the index has a fraction.
+    route: tuple[tuple[int, float], ...]
     step: int
 
     @classmethod
-    def at(cls, case: Case, segment: int, index: int | None = None) -> "Selection":
+    def at(cls, case: Case, segment: int, index: float | None = None) -> "Selection":
         """A point of a segment; by default its middle."""
         tree, members = case.tree, case.vessel_of[segment].segments
-        above = [s for s in tree.path_to(segment)[:-1] if s in members]
-        below = longest_path(tree, [s for s in tree.subtree(segment) if s in members])
-        route = tuple((s, i) for s in above + below for i in range(len(tree.segments[s].points)))
+        tip = longest_path(tree, [s for s in tree.subtree(segment) if s in members])[-1]
+        route = tuple((s, i) for s in tree.path_to(tip) for i in _places(tree.segments[s]))
         count = len(tree.segments[segment].points)
         return cls(
             case, route, route.index((segment, count // 2 if index is None else min(index, count - 1)))
@@ -37,7 +43,16 @@ class Selection:
     @property
     def point(self) -> np.ndarray:
         segment, index = self.route[self.step]
-        return self.case.tree.segments[segment].points[index]
+        points = self.case.tree.segments[segment].points
+        return interpolate(points, np.arange(len(points)), np.array([index]))[0]
+
+    @property
+    def scct(self) -> Run:
+        return self.case.numbering.run_at(self.segment, round(self.route[self.step][1]))
+
+    @property
+    def scct_extent(self) -> tuple[Stretch, ...]:
+        return self.case.scct_extent(self.segment, round(self.route[self.step][1]))
 
     @property
     def from_ostium(self) -> list[int]:
@@ -47,10 +62,39 @@ class Selection:
     def walked_to(self, step: int) -> "Selection":
         return replace(self, step=step)
 
+    def nearest_to(self, along: float) -> "Selection":
+        """The place that lies this many millimetres from the ostium."""
+        return self.walked_to(int(np.abs(self._distances() - along).argmin()))
+
+    def walked_by(self, millimetres: float) -> "Selection":
+        """At least this far on, or back if negative."""
+        distances = self._distances()
+        step = np.searchsorted(distances, distances[self.step] + millimetres) - (millimetres < 0)
+        return self.walked_to(int(np.clip(step, 0, len(distances) - 1)))
+
     def carried_to(self, case: Case) -> "Selection":
         """The same place in a later state of the case."""
         if case.tree is self.case.tree:
-            return Selection.at(case, *self.route[self.step])
+            tip = self.route[-1][0]
+            if tip in self.vessel.segments:
+                return Selection.at(case, *self.route[self.step])
+            return Selection.at(case, tip).walked_to(self.step)  # the ball is upstream of the vessel on show
         segment = case.structure.locator.nearest(self.point)[0]
         distances = np.linalg.norm(case.tree.segments[segment].points - self.point, axis=1)
         return Selection.at(case, segment, int(distances.argmin()))
+
+    def _distances(self) -> np.ndarray:
+        distances = [np.zeros(1)]
+        for segment in map(self.case.tree.segments.__getitem__, self.from_ostium):
+            arc = distances[-1][-1] + arc_lengths(segment.points)
+            distances.append(np.interp(_places(segment), np.arange(len(arc)), arc))
+        return np.concatenate(distances[1:])
+
+
+def _places(segment: Segment) -> list[float]:
+    """Its points, and places in each gap, where a reader most wants to see the CT."""
+    places: list[float] = [*range(len(segment.points))]
+    for gap in segment.gaps:
+        count = int(np.linalg.norm(segment.points[gap + 1] - segment.points[gap]) / GAP_STEP_MM)
+        places += [gap + step / count for step in range(1, count)]
+    return sorted(places)

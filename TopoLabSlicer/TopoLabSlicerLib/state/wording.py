@@ -5,7 +5,9 @@ from slicer.i18n import tr as _
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import Vessel
 from TopoLabLib.case.pin_kinds import Confirm
+from TopoLabLib.case.scct import TITLES
 from TopoLabLib.review.session import Change, describe_changes
+from TopoLabSlicerLib.state.selection import Selection
 
 MAX_CHANGES_LENGTH = 80  # letters; the message has two lines
 
@@ -77,6 +79,17 @@ def segment_summary(case: Case, segment: int) -> str:
     if vessel.label is not None and segment not in case.placed.labels:
         parts.append(_("{percent} sure").format(percent=percent(case.confidences[segment])))
     return " · ".join([*parts, *_notes(case, segment)])
+
+
+def scct_summary(selection: Selection) -> str:
+    case, run = selection.case, selection.scct
+    if not selection.scct_extent:
+        title = _("{vessel} is in no SCCT segment").format(vessel=selection.vessel.unique_name)
+        return " · ".join([title, *map(_, case.tags(selection.segment))])
+    title = _("Segment {number}, {title}").format(number=run.number, title=_(TITLES[run.number]))
+    return " · ".join(
+        [title, *[_("estimated")] * run.estimated, *map(_, case.tags_on(selection.scct_extent))]
+    )
 
 
 def _notes(case: Case, segment: int) -> list[str]:

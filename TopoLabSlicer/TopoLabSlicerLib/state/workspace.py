@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
+import numpy as np
 import qt
 import slicer
 import vtk
@@ -20,6 +21,7 @@ from TopoLabSlicerLib.jobs.tasks import Tasks
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.clicks import Click, ClickWatcher
 from TopoLabSlicerLib.scene.drawing import lock_all_curves
+from TopoLabSlicerLib.scene.legend import LegendKeeper
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.reading import world_grid
 from TopoLabSlicerLib.scene.result import Result
@@ -30,6 +32,7 @@ from TopoLabSlicerLib.state.inputs import Inputs
 from TopoLabSlicerLib.state.labelling import Labelling
 from TopoLabSlicerLib.state.open_case import OpenCase
 from TopoLabSlicerLib.state.steps import Step
+from TopoLabSlicerLib.state.vessel_viewer import VesselViewer
 from TopoLabSlicerLib.state.wording import changes_summary
 from TopoLabSlicerLib.status import Status
 
@@ -56,6 +59,8 @@ class Workspace(slicer.util.VTKObservationMixin):
         self._enter_listeners: list[Callable[[], None]] = []
         self._home: Home | None = None
         self._tried = ""  # the stamp of the result that was last tried, so that it is refused only once
+        self.viewer = VesselViewer(self)
+        self._legend = LegendKeeper(self._legend_and_centreline)
         self._clicks = ClickWatcher(self._on_click)
         # Apart from the scene's, because the mixin lets go of a node only when it drops all its observers.
         self._source_observers = slicer.util.VTKObservationMixin()
@@ -217,10 +222,12 @@ class Workspace(slicer.util.VTKObservationMixin):
         return case.warnings
 
     def cleanup(self) -> None:
+        self.viewer.cleanup()
         self.tasks.stop()
         self._forget_source()
         self.removeObservers()
         self._clicks.watch([])
+        self._legend.watch([])
         self._later.stop()
 
     def _session(self, case: Case) -> Session:
@@ -249,8 +256,13 @@ class Workspace(slicer.util.VTKObservationMixin):
             self.choose_source(source)
 
     def _watch_views(self) -> None:
+        self._legend.watch(app.views())
         shown = app.views() if self.is_entered else []
         self._clicks.watch((node, interactor) for node, interactor in shown if views.is_anatomical(node))
+
+    def _legend_and_centreline(self) -> tuple[Node, np.ndarray] | None:
+        model = self.opened and self.opened.result.node.GetNodeReference("legend")
+        return (model, self.opened.centreline) if self.opened and model else None
 
     def _on_click(self, click: Click) -> None:
         if self.opened is not None and (place := self.opened.place_at(click)) is not None:

@@ -73,9 +73,10 @@ class MarkMenu:
         opened = self._workspace.current
         case, segment = opened.case, opened.selection.segment if opened.selection else None
         self.widget.setEnabled(not self._workspace.tasks.busy)
+        tags = case.tags_on(opened.selected_stretches)
         for tag, entry in self._tags.items():
             entry.setEnabled(segment is not None)
-            entry.setChecked(segment is not None and tag in case.tags(segment))
+            entry.setChecked(tag in tags)
         for dominance, entry in self._dominances.items():
             entry.setChecked(dominance == case.placed.dominance)
         self._unpin.setEnabled(segment in case.placed.labels)

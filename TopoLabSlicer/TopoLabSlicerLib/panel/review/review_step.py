@@ -10,8 +10,10 @@ from TopoLabSlicerLib.panel.review.heading import Heading
 from TopoLabSlicerLib.panel.review.lead_row import LeadRow
 from TopoLabSlicerLib.panel.review.lists import Lists
 from TopoLabSlicerLib.panel.review.menus import Menus
+from TopoLabSlicerLib.panel.review.scct_list import ScctList
 from TopoLabSlicerLib.panel.review.selected_place import SelectedPlace
-from TopoLabSlicerLib.panel.review.vessel_list import ScctList, VesselList
+from TopoLabSlicerLib.panel.review.vessel_list import VesselList
+from TopoLabSlicerLib.panel.review.vessel_views_row import VesselViewsRow
 from TopoLabSlicerLib.panel.widgets import Part, column, label, page
 from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.state.workspace import Workspace
@@ -30,6 +32,7 @@ class ReviewStep:
             lists,
             LeadRow(workspace, controls),
             SelectedPlace(workspace, controls),
+            VesselViewsRow(workspace, controls),
             ClassButtons(workspace, controls),
             Menus(workspace, controls),
         ]

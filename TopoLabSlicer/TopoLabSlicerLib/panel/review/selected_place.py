@@ -6,7 +6,7 @@ from slicer.i18n import tr as _
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import bold, caption, column, label, row, text_field
 from TopoLabSlicerLib.state.corrections import Corrections
-from TopoLabSlicerLib.state.wording import segment_summary
+from TopoLabSlicerLib.state.wording import scct_summary, segment_summary
 from TopoLabSlicerLib.state.workspace import Workspace
 
 NAME_WIDTH = 115
@@ -29,9 +29,12 @@ class SelectedPlace:
 
     def refresh(self) -> None:
         selection = self._workspace.current.selection
-        self._summary.setText(
-            segment_summary(selection.case, selection.segment) if selection else _("Click a curve or a row.")
-        )
+        if selection is None:
+            self._summary.setText(_("Click a curve or a row."))
+        elif self._workspace.current.by_scct:
+            self._summary.setText(scct_summary(selection))
+        else:
+            self._summary.setText(segment_summary(selection.case, selection.segment))
         self._name.setEnabled(selection is not None and not self._workspace.tasks.busy)
         self._along.setEnabled(selection is not None)
         self._slider.setRange(0, len(selection.route) - 1 if selection else 0)

@@ -40,13 +40,6 @@ class VesselList(CaseList):
         opened.select(None if index is None else Selection.at(opened.case, self._vessels[index].path[0]))
 
 
-class ScctList(VesselList):
-    by_scct = True
-
-    def title(self) -> str:
-        return _("SCCT")
-
-
 def _in_reading_order(case: Case) -> list[Vessel]:
     """Main vessels by class, then twigs by class, then what has no label."""
     rank = {name: index for index, name in enumerate((*case.scheme.names, None))}

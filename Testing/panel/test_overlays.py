@@ -1,0 +1,53 @@
+"""Gaps, stents and the legend in the rendered 3D view."""
+
+import numpy as np
+import pytest
+import slicer
+
+from support.drawn_heart import drawn_case, point_on, without
+from support.scene_nodes import FLIP, captions, course, curves
+
+
+def changed_by(world, action):
+    before = world.screenshot().astype(int)
+    action()
+    return np.abs(world.screenshot() - before).max(axis=-1) > 8
+
+
+def test_a_gap_has_no_curve_and_shows_its_length(show_drawn):
+    start, before, after, tip = (tuple(point_on("lad4", share)) for share in (0, 0.3, 0.7, 1))
+    runs = without("lad4") | {"near": ("LAD", 1.1, [start, before]), "far": ("LAD", 1.1, [after, tip])}
+    world = show_drawn(case=drawn_case(runs=runs, bridges=[(before, after)])).world
+    assert (
+        max(np.linalg.norm(np.diff(course(curve), axis=0), axis=1).max() for curve in curves(world).values())
+        < 1
+    )
+    assert captions(world, "Gaps and tags") == ["gap, 18 mm"]
+
+
+def test_a_tagged_stent_shows_along_its_segment_even_while_that_is_selected(show_drawn):
+    panel = show_drawn()
+    panel.click_row("D1")
+    changed = changed_by(panel.world, lambda: panel.pick("Stent"))
+    for run, stented in (("d1", True), ("d2", False)):
+        x, y = panel.world.pixel(point_on(run, 0.85) * FLIP)
+        assert changed[y - 6 : y + 7, x - 6 : x + 7].any() == stented
+
+
+@pytest.mark.parametrize("tab", ["Vessels", "SCCT"])
+def test_the_legend_never_covers_a_vessel_and_shows_where_there_is_room(show_drawn, tab):
+    panel = show_drawn()
+    panel.press(tab)
+    world, camera, shown = panel.world, panel.world.renderer.GetActiveCamera(), []
+    legend = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(world.scene.GetFirstNodeByName("Legend"))
+    camera.Zoom(0.4)
+    for _ in range(4):
+        covered = changed_by(world, lambda: legend.SetVisibility(False))
+        legend.SetVisibility(True)
+        pixels = np.array([world.pixel(point * FLIP) for point in panel.case.graph.points])
+        x, y = pixels[np.all((pixels >= 0) & (pixels < covered.shape[::-1]), axis=1)].T
+        assert not covered[y, x].any()
+        shown.append(covered.any())
+        camera.Zoom(1.9)
+        camera.Azimuth(35)
+    assert shown[0]

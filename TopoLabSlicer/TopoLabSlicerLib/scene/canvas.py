@@ -1,0 +1,147 @@
+"""A slice view that shows one flat image of ours, with lines and words on it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util.numpy_support import numpy_to_vtk
+
+from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.outputs.reformat import PIXEL_MM
+from TopoLabSlicerLib.scene.nodes import Node, line_mesh, modifying, remove_node
+from TopoLabSlicerLib.scene.vessel_chart import Marks
+
+# Slicer draws every segmentation and curve in every slice view, so the images lie far above the patient.
+FAR_MM = 10_000.0
+LINE_PIXELS, TEXT_SCALE = 2, 2.6
+MAX_COLORS = 256
+
+
+class Canvas:
+    """Its nodes are hidden from Slicer's lists, and left out of a saved scene."""
+
+    def __init__(self, view: Node, name: str, level: int) -> None:
+        self.view, self._name, self._z = view, name, FAR_MM * level
+        self._scene = scene = view.GetScene()
+        self._layers = scene.GetSingletonNode(view.GetLayoutName(), "vtkMRMLSliceCompositeNode")
+        self._layers.SetDoPropagateVolumeSelection(False)
+        for node in (view, self._layers):
+            node.SetSaveWithScene(False)
+        self._nodes: list[Node] = []
+        self._colors: list[str] = []
+        self._palette = self._add_palette()
+        self.volume = self._add("vtkMRMLScalarVolumeNode", "vtkMRMLScalarVolumeDisplayNode")
+        self.volume.SetSpacing(PIXEL_MM, PIXEL_MM, 1)
+        self.volume.GetDisplayNode().SetAutoWindowLevel(False)
+        self.volume.GetDisplayNode().SetAndObserveColorNodeID("vtkMRMLColorTableNodeGrey")
+        self.lines, self.moving_lines = self._add_lines(), self._add_lines()
+        self.texts = self._add_texts()
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return tuple(self.view.GetDimensions()[:2])
+
+    def frame(self, centre: Sequence[float], field_of_view: Sequence[float]) -> None:
+        with modifying(self.view):
+            self.view.GetSliceToRAS().Identity()
+            for axis, place in enumerate((*centre, self._z)):
+                self.view.GetSliceToRAS().SetElement(axis, 3, place)
+            self.view.SetXYZOrigin(0, 0, 0)
+            self.view.SetFieldOfView(*field_of_view, 1)
+            self.view.UpdateMatrices()
+
+    def position(self, pixel: Sequence[int]) -> tuple[float, float]:
+        return tuple(self.view.GetXYToRAS().MultiplyPoint((*pixel, 0, 1))[:2])
+
+    def show_image(self, pixels: np.ndarray, corner: Sequence[float]) -> None:
+        """`corner` is where the first pixel lies. Rows run upwards."""
+        with modifying(self.volume):
+            self.volume.SetOrigin(*corner, self._z)
+            slicer.util.updateVolumeFromArray(self.volume, pixels[None])
+        self._layers.SetBackgroundVolumeID(self.volume.GetID())
+        self._layers.SetForegroundVolumeID(None)
+        self._layers.SetLabelVolumeID(None)
+
+    def show_marks(self, marks: Marks) -> None:
+        self._set_lines(self.lines, marks)
+        with modifying(self.texts):
+            self.texts.RemoveAllControlPoints()
+            for text, x, y in marks.texts:
+                self.texts.AddControlPoint(x, y, self._z, text)
+
+    def show_cursor(self, marks: Marks) -> None:
+        self._set_lines(self.moving_lines, marks)
+
+    def clear(self) -> None:
+        self._layers.SetBackgroundVolumeID(None)
+        self.show_marks(Marks())
+        self.show_cursor(Marks())
+
+    def remove(self) -> None:
+        self.clear()
+        for node in reversed(self._nodes):
+            remove_node(node)
+
+    def _add(self, node_class: str, display_class: str) -> Node:
+        display = self._add_hidden(display_class)
+        display.AddViewNodeID(self.view.GetID())
+        node = self._add_hidden(node_class)
+        node.SetAndObserveDisplayNodeID(display.GetID())
+        return node
+
+    def _add_hidden(self, node_class: str) -> Node:
+        node = getattr(slicer, node_class)()
+        node.SetName(self._name)
+        node.SetHideFromEditors(True)
+        node.SetSaveWithScene(False)
+        node.SetSelectable(False)
+        self._nodes.append(self._scene.AddNode(node))
+        return node
+
+    def _add_palette(self) -> Node:
+        table = self._add_hidden("vtkMRMLColorTableNode")
+        table.SetTypeToUser()
+        table.SetNumberOfColors(MAX_COLORS)
+        table.GetLookupTable().SetTableRange(0, MAX_COLORS - 1)
+        return table
+
+    def _add_lines(self) -> Node:
+        node = self._add("vtkMRMLModelNode", "vtkMRMLModelDisplayNode")
+        self._set_lines(node, Marks())
+        display = node.GetDisplayNode()
+        with modifying(display):
+            display.SetVisibility2D(True)
+            display.SetSliceDisplayModeToProjection()
+            display.SetSliceIntersectionThickness(LINE_PIXELS)
+            display.SetAndObserveColorNodeID(self._palette.GetID())
+            display.SetActiveScalar("Color", vtk.vtkAssignAttribute.POINT_DATA)
+            display.SetScalarRangeFlag(display.UseColorNodeScalarRange)
+            display.SetScalarVisibility(True)
+        return node
+
+    def _color_index(self, color: str) -> int:
+        if color not in self._colors:
+            self._palette.SetColor(len(self._colors), color, *rgb(color), 1)
+            self._colors.append(color)
+        return self._colors.index(color)
+
+    def _add_texts(self) -> Node:
+        node = self._add("vtkMRMLMarkupsFiducialNode", "vtkMRMLMarkupsFiducialDisplayNode")
+        node.SetLocked(True)
+        display = node.GetDisplayNode()
+        with modifying(display):
+            display.SetSelectedColor(1, 1, 1)
+            display.SetGlyphScale(0)
+            display.SetTextScale(TEXT_SCALE)
+            display.GetTextProperty().SetBold(False)
+        return node
+
+    def _set_lines(self, model: Node, marks: Marks) -> None:
+        mesh = line_mesh([np.insert(line, 2, self._z, axis=1) for line, _ in marks.lines])
+        indices = [self._color_index(color) for _, color in marks.lines]
+        colors = np.repeat(indices, [len(line) for line, _ in marks.lines]) if indices else []
+        scalars = numpy_to_vtk(np.array(colors, np.uint16), deep=True)
+        scalars.SetName("Color")
+        mesh.GetPointData().SetScalars(scalars)
+        model.SetAndObservePolyData(mesh)

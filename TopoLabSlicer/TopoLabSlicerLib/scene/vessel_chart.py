@@ -1,0 +1,166 @@
+"""What is drawn on and under a straightened vessel: forks, SCCT segments, tags and the plot of its diameter.
+
+It is worked out without MRML, in millimetres: x from the ostium, and y upwards from the vessel's axis.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from TopoLabLib.case import scct
+from TopoLabLib.case.calibre import diameter_profile
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.stretches import Stretch, course_of
+from TopoLabLib.core.polyline import arc_lengths
+
+MIN_HALF_WIDTH_MM, BESIDE_LUMEN_MM = 11.0, 5.0
+STUB_MM = 4.0
+WHITE, GREY, DIM, YELLOW = "#ffffff", "#a0a0a0", "#484848", "#ffe600"
+# In pixels, since letters keep their size whatever the vessel's length.
+LEFT, RIGHT, ROW, LETTER, TICK, DASH = 52, 28, 17, 7.5, 7, 5
+MIN_PLOT, STRIP_SHARE = 40, 0.45
+
+
+@dataclass
+class Marks:
+    lines: list[tuple[np.ndarray, str]] = field(default_factory=list)  # (n, 2) points, and their colour
+    texts: list[tuple[str, float, float]] = field(default_factory=list)  # each by its lower left corner
+
+    def line(self, color: str, *points: tuple[float, float]) -> None:
+        self.lines.append((np.array(points, dtype=float), color))
+
+
+class VesselChart:
+    def __init__(self, case: Case, path: Sequence[int], view_size: Sequence[int]) -> None:
+        self._case, self._path = case, path
+        self._arcs: dict[int, np.ndarray] = {}
+        self.length = 0.0
+        for index in path:
+            self._arcs[index] = self.length + arc_lengths(case.tree.segments[index].points)
+            self.length = float(self._arcs[index][-1])
+        self._along, self._diameters = diameter_profile(case, course_of(case.tree, path))
+        self._widest = float(np.nan_to_num(self._diameters).max())
+        self.half_width = max(MIN_HALF_WIDTH_MM, float(np.ceil(self._widest / 2 + BESIDE_LUMEN_MM)))
+
+        width, height = max(view_size[0], 3 * LEFT), max(view_size[1], 10 * ROW)
+        self._pixel = pixel = max(
+            self.length / (width - LEFT - RIGHT), 2 * self.half_width / (STRIP_SHARE * height)
+        )
+        top = self.half_width + (ROW + 2 * TICK) * pixel
+        self._plot_top = -self.half_width - (2 * ROW + 2 * TICK) * pixel
+        self._plot_bottom = min(top - (height - 2 * ROW) * pixel, self._plot_top - MIN_PLOT * pixel)
+        self._full_scale = 2 * max(2, int(np.ceil(self._widest / 2)))
+        self.centre = ((width / 2 - LEFT) * pixel, top - height / 2 * pixel)
+        self.field_of_view = (width * pixel, height * pixel)
+
+    def along(self, segment: int, index: float) -> float:
+        return float(np.interp(index, np.arange(len(self._arcs[segment])), self._arcs[segment]))
+
+    def diameter_at(self, along: float) -> float:
+        """NaN in a gap."""
+        return float(self._diameters[np.abs(self._along - along).argmin()])
+
+    def marks(self) -> Marks:
+        marks = Marks()
+        self._mark_forks(marks)
+        self._mark_scct(marks)
+        self._mark_axes(marks)
+        self._mark_diameters(marks)
+        self._mark_tags(marks)
+        return marks
+
+    def cursor(self, along: float) -> Marks:
+        """A line through the image and the plot that leaves the lumen free."""
+        marks, clear = Marks(), float(np.nan_to_num(self.diameter_at(along))) / 2 + 2
+        marks.line(YELLOW, (along, self.half_width), (along, clear))
+        marks.line(YELLOW, (along, -clear), (along, self._plot_bottom))
+        return marks
+
+    def _mark_forks(self, marks: Marks) -> None:
+        """A name that has no room above its fork moves on, with a line that leads back."""
+        case, pixel, top, free = self._case, self._pixel, self.half_width, -np.inf
+        for index in self._path:
+            x = self._arcs[index][-1]
+            for child in (child for child in case.tree.children[index] if child not in self._arcs):
+                marks.line(case.color(child), (x, top - 3), (x, top))
+                if name := self._fork_name(child):
+                    at, y = max(x, free), top + TICK * pixel
+                    marks.line(case.color(child), (x, top), (at, y), (at, y + TICK * pixel))
+                    marks.texts.append((name, at + 3 * pixel, y))
+                    free = at + (LETTER * len(name) + 12) * pixel
+
+    def _fork_name(self, child: int) -> str:
+        """Thinning may leave a stub of the LM between its forks, which is named by what it leads to."""
+        case, vessel = self._case, self._case.vessel_of[child]
+        vessels = [vessel]
+        if not set(vessel.segments).isdisjoint(self._path) and case.tree.segments[child].length < STUB_MM:
+            vessels = [case.vessel_of[below] for below in case.tree.children[child]]
+        own = case.vessel_of[self._path[-1]]
+        return ", ".join(dict.fromkeys(v.name for v in vessels if case.is_main(v) and v is not own))
+
+    def _mark_scct(self, marks: Marks) -> None:
+        """A boundary that is only estimated is dashed."""
+        case, pixel = self._case, self._pixel
+        runs = [(index, run) for index in self._path for run in scct.scct_runs(case)[index]]
+        bar = -self.half_width - 3 * pixel
+        for number, group in groupby(runs, key=lambda item: item[1].number):
+            (first_segment, first), (last_segment, last) = (own := list(group))[0], own[-1]
+            start, end = self._arcs[first_segment][first.first], self._arcs[last_segment][last.last]
+            top, bottom = -self.half_width + 3, bar - ROW * pixel
+            if case.numbering.bases.get((first_segment, number)) == "estimate":
+                for y in np.arange(bottom, top, 2 * DASH * pixel):
+                    marks.line(WHITE, (start, y), (start, y + DASH * pixel))
+            else:
+                marks.line(WHITE, (start, bottom), (start, top))
+            if number != scct.NONE:
+                marks.line(scct.scct_color(case, number), (start, bar), (end, bar))
+                estimate = " " + _("(estimated)") if first.estimated else ""
+                title = f"{number} {_(scct.TITLES[number])}"
+                texts = (title + estimate, f"{number}{estimate}", str(number))
+                fitting = next((text for text in texts if LETTER * len(text) * pixel < end - start), None)
+                marks.texts += [(fitting, start + 4 * pixel, bottom)] if fitting else []
+
+    def _mark_axes(self, marks: Marks) -> None:
+        pixel = self._pixel
+        for diameter in (0, self._full_scale // 2, self._full_scale):
+            y = self._height(diameter)
+            marks.line(DIM if diameter else GREY, (0, y), (self.length, y))
+            marks.texts.append((f"{diameter} mm", -(LEFT - 4) * pixel, y - ROW / 3 * pixel))
+        marks.texts.append((_("Diameter of the mask"), 4 * pixel, self._plot_top + 2 * pixel))
+        step = next(step for step in (5, 10, 20, 50, 100, 1000) if step > 7 * LETTER * pixel)
+        for x in range(0, int(self.length) + 1, step):
+            marks.line(GREY, (x, self._plot_bottom), (x, self._plot_bottom - 4 * pixel))
+            marks.texts.append(
+                (f"{x} mm" if x == step else str(x), x - 4 * pixel, self._plot_bottom - (ROW + 2) * pixel)
+            )
+
+    def _mark_diameters(self, marks: Marks) -> None:
+        points = np.column_stack([self._along, self._height(self._diameters)])
+        for part in np.split(points, np.flatnonzero(np.diff(np.isnan(points[:, 1]))) + 1):
+            if np.isfinite(part[0, 1]):
+                marks.lines.append((part, WHITE))
+        for index in self._path:
+            for gap in self._case.tree.segments[index].gaps:
+                start, end = self._arcs[index][gap : gap + 2]
+                text = _("gap, {length:.0f} mm").format(length=end - start)
+                marks.texts.append((text, start, self._plot_bottom + 2 * self._pixel))
+
+    def _mark_tags(self, marks: Marks) -> None:
+        def tags_of(stretch: Stretch) -> list[str]:
+            return self._case.tags_on([stretch])
+
+        runs = scct.scct_runs(self._case)
+        stretches = [Stretch(index, run.first, run.last) for index in self._path for run in runs[index]]
+        y = -self.half_width + 1
+        for tags, group in groupby(stretches, key=tags_of):
+            first, last = (own := list(group))[0], own[-1]
+            start, end = self._arcs[first.segment][first.first], self._arcs[last.segment][last.last]
+            if tags:
+                marks.line(WHITE, (start, y + 1), (start, y), (end, y), (end, y + 1))
+                marks.texts.append((", ".join(map(_, tags)), start + 4 * self._pixel, y + 2 * self._pixel))
+
+    def _height(self, diameter: float | np.ndarray) -> np.ndarray:
+        return np.interp(diameter, (0, self._full_scale), (self._plot_bottom, self._plot_top))

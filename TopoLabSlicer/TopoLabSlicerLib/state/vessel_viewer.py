@@ -1,0 +1,155 @@
+"""Keeps the vessel views on the selected place, and lets the mouse in them move it."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import qt
+import slicer
+
+from TopoLabSlicerLib import app
+from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabSlicerLib.scene.vessel_layout import ACROSS, LENGTHWISE, VesselLayout
+from TopoLabSlicerLib.scene.vessel_views import Backdrop, VesselViews
+
+if TYPE_CHECKING:
+    from TopoLabSlicerLib.state.workspace import Workspace
+
+BEFORE_SLICER = 1.0  # the priority of our observers of the mouse
+WHEEL_MM = 0.4
+
+
+class VesselViewer(slicer.util.VTKObservationMixin):
+    def __init__(self, workspace: "Workspace") -> None:
+        super().__init__()
+        self.wanted = True  # until the user goes back to their own layout
+        self.turn = 0.0  # degrees about the vessel's axis
+        self.views: VesselViews | None = None
+        self._workspace, self._scene = workspace, workspace.scene
+        self._layout = VesselLayout(self._scene.GetFirstNodeByClass("vtkMRMLLayoutNode"))
+        self._entered = self._dragging = False
+        self._mouse: list[tuple[Any, int]] = []
+        self._ct_display: Node = None
+        self._ct_observers = slicer.util.VTKObservationMixin()
+        self._later = qt.QTimer()
+        self._later.setSingleShot(True)
+        self._later.timeout.connect(workspace.status.announce)
+        self.addObserver(self._scene, self._scene.StartCloseEvent, lambda *_: self._leave())
+        self.addObserver(self._layout.node, "ModifiedEvent", self._on_change)
+        workspace.status.subscribe(self.follow)
+
+    @property
+    def is_shown(self) -> bool:
+        return self._layout.is_shown
+
+    def follow(self) -> None:
+        if self._scene.IsBatchProcessing():
+            return
+        if self._entered and not self._layout.is_shown:  # another was chosen in Slicer's toolbar
+            self.wanted = False
+        opened = self._workspace.opened
+        if not (
+            self._workspace.is_entered and self.wanted
+        ):  # in another module, too, the layout is the user's
+            self._leave()
+        elif opened is not None and (selection := opened.selection):
+            self._layout.show()
+            self._entered = True
+            ct, place = self._workspace.inputs.ct, selection.route[selection.step]
+            self._opened_views().show(
+                selection.case, selection.from_ostium, place, Backdrop.of(ct, opened.placement), self.turn
+            )
+            self._watch_window(ct)
+        elif self.views is not None:
+            self.views.clear()
+
+    def cleanup(self) -> None:
+        self.wanted = False
+        self._leave()
+        self.removeObservers()
+        self._later.stop()
+
+    def _opened_views(self) -> VesselViews:
+        if self.views is None:
+            interactors = {name: app.slice_interactor(name) for name in (LENGTHWISE, ACROSS)}
+            nodes = [self._scene.GetSingletonNode(name, "vtkMRMLSliceNode") for name in interactors]
+            self.views = VesselViews(*nodes)
+            for node in nodes:
+                self.addObserver(node, "ModifiedEvent", self._on_view_changed)
+            for interactor in interactors.values():
+                self._listen(interactor, "MouseWheelForwardEvent", partial(self._wheel, 1))
+                self._listen(interactor, "MouseWheelBackwardEvent", partial(self._wheel, -1))
+            self._listen(interactors[LENGTHWISE], "LeftButtonPressEvent", self._press)
+            self._listen(interactors[LENGTHWISE], "MouseMoveEvent", self._drag)
+            self._listen(interactors[LENGTHWISE], "LeftButtonReleaseEvent", self._release)
+        return self.views
+
+    def _leave(self) -> None:
+        self._entered = self._dragging = False
+        self._layout.leave()
+        while self._mouse:
+            interactor, tag = self._mouse.pop()
+            interactor.RemoveObserver(tag)
+        self.removeObservers(self._on_view_changed)
+        self._watch_window(None)
+        if (views := self.views) is not None:
+            self.views = None
+            views.remove()
+
+    def _watch_window(self, ct: Node | None) -> None:
+        if (display := ct and ct.GetDisplayNode()) is not self._ct_display:
+            self._ct_display = display
+            self._ct_observers.removeObservers()
+            if display is not None:
+                self._ct_observers.addObserver(display, "ModifiedEvent", self._on_change)
+
+    def _listen(self, interactor: Any, event: str, handle: Callable[[Any], bool]) -> None:
+        """Slicer does not see an event for which `handle` returns True."""
+
+        def observer(_interactor: Any, _event: str) -> None:
+            selected = self._workspace.opened and self._workspace.opened.selection
+            if selected and handle(interactor):
+                interactor.GetCommand(tag).AbortFlagOn()
+
+        tag = interactor.AddObserver(event, observer, BEFORE_SLICER)
+        self._mouse.append((interactor, tag))
+
+    def _wheel(self, direction: int, interactor: Any) -> bool:
+        if interactor.GetControlKey():  # Slicer's zoom
+            return False
+        with self._workspace.status.reporting():
+            opened = self._workspace.current
+            opened.select(opened.selected.walked_by(direction * WHEEL_MM))
+        return True
+
+    def _press(self, interactor: Any) -> bool:
+        """Slicer's other mouse modes, such as the ruler and the window, keep the button."""
+        mode = self._scene.GetFirstNodeByClass("vtkMRMLInteractionNode")
+        plain = not (interactor.GetControlKey() or interactor.GetShiftKey() or interactor.GetAltKey())
+        self._dragging = plain and mode.GetCurrentInteractionMode() == mode.ViewTransform
+        self._drag(interactor)
+        return False
+
+    def _drag(self, interactor: Any) -> bool:
+        if self._dragging and self.views is not None:
+            with self._workspace.status.reporting():
+                opened, along = (
+                    self._workspace.current,
+                    self.views.lengthwise.position(interactor.GetEventPosition())[0],
+                )
+                self._dragging = opened.picking is None
+                (opened.select if self._workspace.tasks.busy else opened.click)(
+                    opened.selected.nearest_to(along)
+                )
+        return False
+
+    def _release(self, _interactor: Any) -> bool:
+        self._dragging = False
+        return False
+
+    def _on_view_changed(self, _view: Node, _event: str) -> None:
+        if self.views is not None and self.views.is_resized:
+            self._later.start(0)
+
+    def _on_change(self, _node: Node, _event: str) -> None:
+        self._later.start(0)

@@ -84,9 +84,10 @@ def _anastomosis(
 def _conduit(origin: np.ndarray, ostia: np.ndarray) -> str:
     """A graft that starts on the ascending aorta is taken for a saphenous vein."""
     offset = origin - (ostia.min(axis=0) + ostia.max(axis=0)) / 2
-    if (
-        np.linalg.norm(np.cross(offset, AORTA_AXIS)) < AORTA_REACH_MM
-        and offset @ AORTA_AXIS < AORTA_LENGTH_MM
-    ):
+    is_low = offset @ AORTA_AXIS < AORTA_LENGTH_MM
+    if is_low and np.linalg.norm(np.cross(offset, AORTA_AXIS)) < AORTA_REACH_MM:
         return "SVG"
-    return "RIMA" if offset[0] < -RIGHT_OF_STERNUM_MM else "LIMA"
+    if offset[0] > -RIGHT_OF_STERNUM_MM:
+        return "LIMA"
+    # An aorta may lean further to the right, but a mammary artery comes from the chest wall or from above.
+    return "SVG" if is_low and -offset[1] < AORTA_REACH_MM else "RIMA"

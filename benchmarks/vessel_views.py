@@ -10,6 +10,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -60,7 +61,7 @@ def main() -> None:
 
         render()
         names = [name for name in VESSELS if name in panel.rows()]
-        actions = {
+        actions: dict[str, list[Callable[[], object]]] = {
             "A vessel's reformat, from the click on its row": [
                 partial(panel.click_row, n) for n in 3 * names
             ],

@@ -11,7 +11,7 @@ def test_a_stored_scene_opens_with_its_labels_and_corrections_and_is_drawn_once(
     assert {"LM", "OM3", "Rämus <RV>"} <= set(panel.rows())
     assert panel.ticks == {"Coronary arteries": True}
     assert len(panel.world.nodes("vtkMRMLMarkupsCurveNode")) == len(curves(panel.world))
-    assert len(curves(panel.world)) <= len(stored["segments"])
+    assert len(curves(panel.world)) <= len(stored["segments"]) + len(stored["bridges"])  # a gap parts a curve
 
     panel.press("AP")
     panel.click_curve(panel.case.tree.segments[19].points[-6])

@@ -139,9 +139,8 @@ class Canvas:
 
     def _set_lines(self, model: Node, marks: Marks) -> None:
         mesh = line_mesh([np.insert(line, 2, self._z, axis=1) for line, _ in marks.lines])
-        indices = [self._color_index(color) for _, color in marks.lines]
-        colors = np.repeat(indices, [len(line) for line, _ in marks.lines]) if indices else []
-        scalars = numpy_to_vtk(np.array(colors, np.uint16), deep=True)
+        colors = np.array([self._color_index(color) for _, color in marks.lines], np.uint16)
+        scalars = numpy_to_vtk(colors.repeat([len(line) for line, _ in marks.lines]), deep=True)
         scalars.SetName("Color")
         mesh.GetPointData().SetScalars(scalars)
         model.SetAndObservePolyData(mesh)

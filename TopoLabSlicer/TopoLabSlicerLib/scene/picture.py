@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 
 from TopoLabLib.case import scct
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.naming import join_path
+from TopoLabLib.case.naming import UNNAMED, join_path
 from TopoLabLib.case.stretches import Stretch
 
 STENT = "stent"
@@ -150,4 +150,5 @@ def _legend(case: Case, runs: list[list[scct.Run]], by_scct: bool) -> dict[str, 
         }
     else:
         named = {c.name: c.color for c in case.scheme.classes if c.name in case.labels}
-    return named | {v.name: case.color(v.path[0]) for v in case.vessels if v.label is None}
+    unlabelled = [index for index, label in enumerate(case.labels) if label is None]
+    return named | {_(UNNAMED[case.tree.segments[index].standing]): case.color(index) for index in unlabelled}

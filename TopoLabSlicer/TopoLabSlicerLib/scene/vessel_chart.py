@@ -6,6 +6,7 @@ It is worked out without MRML, in millimetres: x from the ostium, and y upwards 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 from slicer.i18n import tr as _
@@ -162,5 +163,5 @@ class VesselChart:
                 marks.line(WHITE, (start, y + 1), (start, y), (end, y), (end, y + 1))
                 marks.texts.append((", ".join(map(_, tags)), start + 4 * self._pixel, y + 2 * self._pixel))
 
-    def _height(self, diameter: float | np.ndarray) -> np.ndarray:
+    def _height(self, diameter: float | np.ndarray) -> Any:
         return np.interp(diameter, (0, self._full_scale), (self._plot_bottom, self._plot_top))

@@ -140,6 +140,16 @@ def test_doubt_about_the_tree_is_listed_once_for_each_place():
     assert len(case.findings) == 7
 
 
+def test_a_doubtful_vein_is_listed_until_it_is_an_artery():
+    graph = operated_graph()
+    certainty = np.where(np.isin(range(len(graph.points)), graph.veins), 0.55, 1)
+    session = Session(case_of(replace(graph, certainty=certainty)))
+    doubt = session.case.findings[-1]
+    assert doubt.text == "This vein may be an artery"
+    session.reshape("artery", doubt.segment, DictatedScorer())
+    assert [finding.kind for finding in session.case.findings] == ["gap", "graft", "graft"]
+
+
 def test_moving_a_doubtful_ostium_settles_it():
     session = Session(case_of(doubting(draw_graph(), OSTIA[1])))
     session.reshape("ostium", segment_of(session.case, "rca1"), DictatedScorer(), point_on("rca1", 0.3))
@@ -171,6 +181,15 @@ def test_an_acceptance_is_undone_stored_and_outlives_a_new_extraction(operated):
 def test_there_is_nothing_to_accept_far_from_a_finding(operated):
     with pytest.raises(InputError, match="no finding"):
         Session(operated).pin(Accept, segment_of(operated, "d1"))
+
+
+def test_a_graft_is_accepted_anywhere_along_it_and_a_doubtful_label_is_confirmed(operated):
+    session = Session(operated)
+    session.pin(Accept, operated.segment_at(LIMA[0]), near=LIMA[0])
+    assert [finding.text for finding in session.case.findings if finding.accepted] == ["A graft, LIMA to LAD"]
+    session = Session(drawn_case({"am": {"AM": 5.0, "Other": 4.5}}))
+    session.pin(Accept, segment_of(session.case, "am"))
+    assert [edit.describe() for edit in session.case.edits] == ["Confirmed as AM"]
 
 
 def test_the_command_line_lists_findings_and_accepts_one_at_its_printed_place(operated, tmp_path, capsys):

@@ -65,6 +65,7 @@ def test_a_branch_marked_as_a_graft_gets_its_name_and_leaves_the_native_labels_a
     mark(session, "graft", (28, -58, 0))
     assert [graft.name for graft in session.case.grafts] == ["LIMA to LAD"]
     assert session.case.grafts[0].origin == (22, -66, 50) and labels_by_run(session.case) == TRUTH
+    assert [vessel_rows(session.case)[-1][column] for column in ("source", "confidence")] == ["user", 1]
 
 
 def test_a_graft_that_was_taken_for_the_ostium_leaves_its_arteries_attached():

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import dist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -202,12 +203,21 @@ class Case:
 
     def label_of(self, segment: int) -> str:
         if (label := self.labels[segment]) is None:
+            if (standing := self.tree.segments[segment].standing) in ("vein", "graft"):
+                raise InputError(f"this is a {standing}, which has no class")
             raise InputError("this segment has no class yet; give it one first")
         return label
 
     def vessel_confidence(self, vessel: Vessel) -> float:
-        """That of the least sure segment on its path."""
+        """That of the least sure segment on its path; for a vein or a graft, that it is one."""
+        if self.tree.segments[vessel.path[0]].standing in ("vein", "graft"):
+            return self.certainty_along(vessel.path)
         return min(self.confidences[segment] for segment in vessel.path)
+
+    def certainty_along(self, segments: Sequence[int]) -> float:
+        """The mean over their points. For a vein or a graft, it is the probability that it is one."""
+        nodes = [node for segment in segments for node in self.tree.segments[segment].nodes]
+        return 1.0 if self.graph.certainty is None else float(self.graph.certainty[nodes].mean())
 
     def is_main(self, vessel: Vessel) -> bool:
         """Whether a picture should show its name: a trunk, or a branch that a report would mention."""
@@ -256,12 +266,11 @@ class Case:
             f"no vessel lies within {MAX_CLICK_MM:g} mm of {format_point(as_point(point))}{hint}"
         )
 
-    def finding_near(self, point: ArrayLike | None) -> Finding | None:
-        """The nearest of those that are not yet accepted, if a click at this point can mean it."""
-        distances = {f: np.linalg.norm(np.subtract(f.at, point)) for f in self.findings if not f.accepted}
-        return min(
-            (f for f in distances if distances[f] <= MAX_CLICK_MM), key=distances.__getitem__, default=None
-        )
+    def finding_near(self, point: ArrayLike) -> Finding | None:
+        """The nearest finding that a click at this point can mean, of those that are not yet accepted."""
+        segment, at = self.segment_at(point), as_point(point)
+        meant = [f for f in self.findings if not f.accepted and f.covers(self, segment, at)]
+        return min(meant, key=lambda finding: dist(finding.at, at), default=None)
 
     def holding(self, labels: Mapping[int, str], kind: type[Label], by: str) -> "Case":
         """This case with as many pins added as it takes for these segments to have these labels."""

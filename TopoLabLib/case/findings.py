@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from TopoLabLib.case.edits import Point
-from TopoLabLib.case.locating import as_point
+from TopoLabLib.case.locating import REACH_MM, as_point
 from TopoLabLib.case.naming import REPORTABLE_MM
 from TopoLabLib.case.pin_kinds import Accept
 from TopoLabLib.core.tree import Segment
@@ -18,11 +18,12 @@ if TYPE_CHECKING:
     from TopoLabLib.case.case import Case
 
 # In the order in which a reader meets them: what may change the tree comes before what follows from it.
-KINDS = ("ostium", "origin", "missing", "gap", "graft", "veins", "cut", "join", "loose", "aneurysm")
+KINDS = ("ostium", "origin", "missing", "gap", "graft", "veins", "vein", "cut", "join", "loose", "aneurysm")
 LONG_GAP_MM = 5.0
 SHORTEST_LOOSE_MM = 5.0
 ANEURYSM_MM, ANEURYSM_RATIO = 7.5, 1.5  # its least width, and that against the rest of its vessel
 AORTA_MM = 6.0  # this near to an ostium, a wide lumen is the aorta's
+DOUBTFUL_VEIN = 0.7  # veins are many, and thin ones are never sure
 SAME_PLACE_MM = 5.0
 GAP = "A gap of {mm} mm in {vessel}"
 ORIGINS = {
@@ -50,6 +51,15 @@ class Finding:
     def subject(self) -> str:
         """What tells it from others of its kind at the same place."""
         return str(self.values["vessel"] if self.kind == "missing" else self.values.get("title", ""))
+
+    def covers(self, case: "Case", segment: int, point: Point) -> bool:
+        """Whether a click there means this finding."""
+        if self.kind == "veins":
+            return case.tree.segments[segment].standing == "vein"
+        if self.kind in ("graft", "vein", "loose"):
+            return case.tree.path_to(segment)[0] == case.tree.path_to(self.segment)[0]
+        reach = SAME_PLACE_MM + float(self.values.get("mm", 0)) / 2 if segment == self.segment else REACH_MM
+        return dist(point, self.at) <= reach
 
     def is_meant_by(self, pin: Accept) -> bool:
         same = (pin.value, pin.name) == (self.kind, self.subject)
@@ -128,6 +138,12 @@ def _veins(case: "Case") -> Iterator[Finding]:
     if veins := tuple(i for i, segment in enumerate(case.tree.segments) if segment.standing == "vein"):
         length = sum(case.tree.segments[vein].length for vein in veins)
         yield _at(case, "veins", *_middle(case, veins), "{mm} mm of veins are left out", mm=length)
+    for vessel in case.vessels if veins else ():
+        doubtful = tuple(
+            s for s in vessel.segments if s in veins and case.certainty_along([s]) < DOUBTFUL_VEIN
+        )
+        if sum(case.tree.segments[s].length for s in doubtful) >= REPORTABLE_MM:
+            yield _at(case, "vein", *_middle(case, doubtful), "This vein may be an artery")
 
 
 def _doubts(case: "Case") -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from TopoLabLib.case.trunks import NUMBERS
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Segment
+from TopoLabLib.decoding.pins import SURE
 
 if TYPE_CHECKING:
     from TopoLabLib.case.case import Case
@@ -180,11 +181,14 @@ class Accept(Pin):
     help = "accept the finding at this point, as `topolab findings` lists it"
     done = "Accepted a finding ({value})"
 
-    def checked(self, case: "Case", segment: int) -> Self:
-        finding = case.finding_near(self.at)
-        if finding is None:
-            raise InputError("there is no finding left to accept there")
-        return self.of(finding)
+    def added_to(self, case: "Case", segment: int) -> "Case":
+        """Where there is no finding but a doubtful label, that is confirmed."""
+        if finding := self.at and case.finding_near(self.at):
+            return case.with_pin(segment, self.of(finding))
+        if case.labels[segment] and case.confidences[segment] < SURE:
+            at, along = case.structure.locator.anchor(segment, self.at)
+            return Confirm(at, along, by=self.by, time=self.time).added_to(case, segment)
+        raise InputError("there is no finding left to accept there")
 
     def of(self, finding: "Finding") -> Self:
         return replace(self, at=finding.at, along=None, value=finding.kind, name=finding.subject)

@@ -33,6 +33,8 @@ def vessel_rows(case: Case, case_name: str = "") -> list[Row]:
         if not first.is_exported:
             continue
         sources = {case.labelling.sources[segment] for segment in vessel.segments}
+        if first.standing == "graft" and first.nodes[0] not in case.structure.extracted.grafts:
+            sources = {"user"}
         rows.append(
             {
                 "case": case_name,

@@ -147,8 +147,8 @@ def test_a_gap_is_bridged_and_a_stray_piece_stays_unlabelled(panel):
     add_mask(panel.world.scene, "hard", type(mask)(mask.grid, mask.voxels[kept]))
     panel.wait()
     panel.press("Apply")
-    assert "1 bridge" in panel.text and "1 loose piece" in panel.text
-    assert "bridged" in panel.rows()["LAD"][-1] and "Unlabelled" in curves(panel.world)
+    assert "1 gap" in panel.text and "1 loose piece" in panel.text
+    assert "gap" in panel.rows()["LAD"][-1] and "Unlabelled" in curves(panel.world)
 
 
 def test_a_saved_scene_comes_back_ready_to_go_on_without_the_worker(panel, heart, start_module, tmp_path):

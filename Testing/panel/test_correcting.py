@@ -94,7 +94,7 @@ def test_next_doubtful_leads_the_views_and_one_key_confirms(show_drawn):
     panel.key("c")
     assert panel.rows()["AM"][1:] == ["100%", "confirmed"] and panel.selected_row() == "D"
     panel.key("c")
-    assert "No doubtful place is left" in panel.text
+    assert "Nothing is left to check" in panel.text
 
 
 def test_names_tags_dominance_and_variants_show_in_the_panel(show_drawn):
@@ -164,7 +164,7 @@ def test_each_edit_of_the_tree_is_scored_by_the_worker_and_can_be_undone(show_dr
 
     select(panel, "loose")
     panel.pick("Bridge this piece to the nearest")
-    assert standing(panel, "loose") == "attached" and "1 bridge" in panel.text
+    assert standing(panel, "loose") == "attached" and "1 gap" in panel.text
     panel.pick("Remove the bridge")
     assert standing(panel, "loose") == "loose"
     panel.pick("Bridge this piece to the next place")

@@ -4,7 +4,10 @@ import qt
 from slicer.i18n import tr as _
 
 from TopoLabSlicerLib.panel.controls import Controls
-from TopoLabSlicerLib.panel.widgets import ERROR, PROMPT, banner, column, label, row, show_text
+from TopoLabSlicerLib.panel.widgets import ERROR, GAP, PROMPT, banner, column, label, row, show_text
+from TopoLabSlicerLib.state.open_case import OpenCase
+from TopoLabSlicerLib.state.steps import Step
+from TopoLabSlicerLib.state.wording import finding_text
 from TopoLabSlicerLib.state.workspace import Workspace
 
 RESERVED_LINES = 2  # so that the buttons above stay where they are when a message comes
@@ -21,7 +24,7 @@ class StatusBar:
         self._progress = row(bar, self._stage, self._cancel, stretch=1)
         self._prompt, self._error, self._message = banner(PROMPT), banner(ERROR), label()
         room = qt.QWidget()
-        room.setFixedSize(0, RESERVED_LINES * room.fontMetrics().lineSpacing() + 2)
+        room.setFixedSize(0, RESERVED_LINES * room.fontMetrics().lineSpacing() + 2 * GAP + 2)
         self.widget = row(room, column(self._progress, self._prompt, self._error, self._message), stretch=1)
 
     def refresh(self) -> None:
@@ -29,6 +32,14 @@ class StatusBar:
         self._progress.setVisible(tasks.busy)
         self._stage.setText(tasks.stage or "")
         self._cancel.setEnabled(tasks.worker.running)
-        show_text(self._prompt, opened.picking.prompt if opened and opened.picking else "")
+        show_text(self._prompt, _prompt(opened) if opened and self._workspace.step is Step.REVIEW else "")
         show_text(self._error, message.text if message.is_error else "")
         show_text(self._message, "" if message.is_error else message.text)
+
+
+def _prompt(opened: OpenCase) -> str:
+    if opened.picking is not None:
+        return opened.picking.prompt
+    if opened.open_finding is not None:
+        return _("{finding}. If that is right, confirm it.").format(finding=finding_text(opened.open_finding))
+    return ""

@@ -59,7 +59,7 @@ class Drawing:
         self, vessel: Collection[int] = (), selected: Sequence[Stretch] = (), point: np.ndarray | None = None
     ) -> None:
         for stroke, curve in zip(self.strokes, self.curves):
-            width = VESSEL_WIDTH if stroke.segment in vessel else CURVE_WIDTH
+            width = VESSEL_WIDTH if stroke.segment in vessel else CURVE_WIDTH * stroke.width
             curves.set_look(
                 curve, stroke.color, SEGMENT_WIDTH if overlap([stroke.stretch], selected) else width
             )

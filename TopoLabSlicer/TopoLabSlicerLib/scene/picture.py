@@ -13,6 +13,7 @@ from TopoLabLib.case.stretches import Stretch
 
 STENT = "stent"
 NOTABLE_GAP_MM = 3.0
+VEIN_WIDTH = 0.45
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Stroke:
     parent: int | None  # the stroke that it leaves
     name: str
     color: str
+    width: float = 1.0  # against that of an artery
 
     @property
     def stretch(self) -> Stretch:
@@ -57,7 +59,7 @@ def picture_of(case: Case, by_scct: bool) -> Picture:
         _strokes(case, runs, by_scct),
         _scct_numbers(case, runs) if by_scct else _vessel_names(case),
         [Caption("", graph.points[ostium]) for ostium in graph.ostia]
-        + [Caption("cut", graph.points[list(cut)].mean(axis=0)) for cut in graph.cuts],
+        + [Caption(_("cut"), graph.points[list(cut)].mean(axis=0)) for cut in case.loop_cuts],
         _gap_lengths(case) + _tag_notes(case),
         [graph.points[list(bridge)] for bridge in graph.bridges],
         [
@@ -78,6 +80,7 @@ def _strokes(case: Case, runs: list[list[scct.Run]], by_scct: bool) -> list[Stro
     last_of: dict[int | None, int | None] = {None: None}
     for index, segment in enumerate(case.tree.segments):
         vessel, parent = case.vessel_of[index], last_of[segment.parent]
+        width = VEIN_WIDTH if segment.standing == "vein" else 1.0
         several = sum(len(runs[member]) for member in vessel.segments) > 1
         for nth, run in enumerate(runs[index]):
             drawn[vessel.unique_name] += 1
@@ -85,7 +88,9 @@ def _strokes(case: Case, runs: list[list[scct.Run]], by_scct: bool) -> list[Stro
             color = scct.scct_color(case, run.number) if by_scct and vessel.label else case.color(index)
             part = slice(run.first, run.last + 1)
             radii = case.diameters[index][part] / 2
-            strokes[nth, index] = Stroke(index, run.first, segment.points[part], radii, parent, name, color)
+            strokes[nth, index] = Stroke(
+                index, run.first, segment.points[part], radii, parent, name, color, width
+            )
             parent = place[nth, index]
         last_of[index] = parent
     return [strokes[key] for key in order]
@@ -130,7 +135,8 @@ def _vessel_names(case: Case) -> list[Caption]:
     places = {}
     for vessel in sorted(filter(case.is_main, case.vessels), key=lambda vessel: vessel.length):
         points = join_path(case.tree, vessel.path)[0]
-        places[vessel.name] = points[len(points) // 2 if case.scheme[vessel.label or ""].trunk else -1]
+        is_branch = vessel.label is not None and not case.scheme[vessel.label].trunk
+        places[vessel.name] = points[-1 if is_branch else len(points) // 2]
     return [Caption(name, point) for name, point in places.items()]
 
 

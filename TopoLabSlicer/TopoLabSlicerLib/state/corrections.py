@@ -11,7 +11,6 @@ from TopoLabLib.review.session import Change
 from TopoLabLib.scoring import Scoring
 from TopoLabLib.worker.jobs import Score
 from TopoLabSlicerLib.state.open_case import OpenCase, Picking
-from TopoLabSlicerLib.state.selection import Selection
 from TopoLabSlicerLib.state.wording import changes_summary
 from TopoLabSlicerLib.state.workspace import Workspace
 
@@ -59,16 +58,19 @@ class Corrections:
         self._tell(self._opened.session.redo())
 
     def confirm(self) -> None:
-        self._at_selection(self._opened.session.confirm)
-        self.next_doubtful()
-
-    def next_doubtful(self) -> None:
         opened = self._opened
-        if (segment := opened.session.next_doubtful()) is None:
-            self._workspace.status.tell(_("No doubtful place is left."))
+        if opened.open_finding is not None:
+            self._tell(opened.session.accept(opened.open_finding))
         else:
-            opened.select(Selection.at(opened.case, segment))
-            opened.turn_to_selection()
+            self._at_selection(opened.session.confirm)
+        self.check_next()
+
+    def check_next(self) -> None:
+        if (finding := self._opened.session.next_to_check()) is None:
+            self._workspace.status.tell(_("Nothing is left to check."))
+        else:
+            self._workspace.status.tell("")
+            self._opened.visit(finding)
 
     def reshape(self, kind: str, to: np.ndarray | None = None) -> None:
         """An edit of the tree, which the worker must score before it counts."""

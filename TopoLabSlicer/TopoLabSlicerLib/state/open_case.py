@@ -7,10 +7,12 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.stretches import Stretch
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.outputs.markups import lumen_of
 from TopoLabLib.review.alternatives import likeliest_other
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.review.session import Session
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.clicks import Click
@@ -37,6 +39,8 @@ class OpenCase:
         self.session = session
         self.selection: Selection | None = None
         self.picking: Picking | None = None
+        self.finding: Finding | None = None  # the one that the selection stands for
+        self.to_check = to_check(session.case)
         self.by_scct = by_scct
         self.drawing = Drawing(result)
         self.placement = Placement(result)
@@ -73,10 +77,25 @@ class OpenCase:
         )
 
     def select(self, selection: Selection | None) -> None:
-        self.selection, self.picking = selection, None
+        walked = selection and self.selection and selection.route is self.selection.route
+        self.selection, self.picking, self.finding = selection, None, self.finding if walked else None
         self._highlight()
         if selection is not None:
             views.centre_slices(self._scene, self.placement.to_world(selection.point))
+
+    def visit(self, finding: Finding) -> None:
+        """It stays the one that Confirm accepts while the user walks along its vessel."""
+        self.select(Selection.near(self.case, finding.segment, finding.at))
+        self.finding = finding
+        place = self.placement.to_world(np.array(finding.at))
+        views.centre_slices(self._scene, place)
+        views.turn_to(self._scene, place, self.centreline)
+
+    @property
+    def open_finding(self) -> Finding | None:
+        """What Confirm would accept in place of the selected segment's label."""
+        finding = self.finding
+        return finding if finding and finding.kind != "label" and not finding.accepted else None
 
     def place_at(self, click: Click) -> Selection | None:
         place = self.drawing.place_at(click, self.placement.to_world)
@@ -104,9 +123,6 @@ class OpenCase:
         ostium = self.case.tree.segments[self.case.tree.attached[0]].points[0]
         views.centre_slices(self._scene, self.placement.to_world(ostium))
 
-    def turn_to_selection(self) -> None:
-        views.turn_to(self._scene, self.placement.to_world(self.selected.point), self.centreline)
-
     def add_reformat_curve(self) -> Node:
         selection = self.selected
         points, radii = lumen_of(self.case, selection.from_ostium)
@@ -131,6 +147,8 @@ class OpenCase:
 
     def _follow_session(self) -> None:
         self._store()
+        self.to_check = to_check(self.case)
+        self.finding = self.finding if self.finding in self.to_check else None
         self.selection = self.selection and self.selection.carried_to(self.case)
         self.redraw()
 

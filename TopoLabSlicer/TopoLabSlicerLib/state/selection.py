@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.naming import Vessel, longest_path
@@ -31,6 +32,15 @@ class Selection:
         return cls(
             case, route, route.index((segment, count // 2 if index is None else min(index, count - 1)))
         )
+
+    @classmethod
+    def near(cls, case: Case, segment: int, point: ArrayLike) -> "Selection":
+        """The place on a segment, or in a gap of it, that is nearest to the point."""
+        points, places = case.tree.segments[segment].points, _places(case.tree.segments[segment])
+        distances = np.linalg.norm(
+            interpolate(points, np.arange(len(points)), np.array(places)) - point, axis=1
+        )
+        return cls.at(case, segment, places[distances.argmin()])
 
     @property
     def segment(self) -> int:
@@ -79,9 +89,7 @@ class Selection:
             if tip in self.vessel.segments:
                 return Selection.at(case, *self.route[self.step])
             return Selection.at(case, tip).walked_to(self.step)  # the ball is upstream of the vessel on show
-        segment = case.structure.locator.nearest(self.point)[0]
-        distances = np.linalg.norm(case.tree.segments[segment].points - self.point, axis=1)
-        return Selection.at(case, segment, int(distances.argmin()))
+        return Selection.near(case, case.structure.locator.nearest(self.point)[0], self.point)
 
     def _distances(self) -> np.ndarray:
         distances = [np.zeros(1)]

@@ -3,6 +3,7 @@
 from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.naming import Vessel
 from TopoLabLib.case.pin_kinds import Confirm
 from TopoLabLib.case.scct import TITLES
@@ -50,8 +51,9 @@ def case_summary(case: Case) -> str:
     graph = case.graph
     loose = sum(segment.standing == "loose" and segment.parent is None for segment in case.tree.segments)
     counts = [
-        (len(graph.bridges), _("1 bridge"), _("{n} bridges")),
-        (len(graph.cuts), _("1 cut"), _("{n} cuts")),
+        (len(graph.bridges), _("1 gap"), _("{n} gaps")),
+        (len(case.grafts), _("1 graft"), _("{n} grafts")),
+        (len(case.loop_cuts), _("1 cut"), _("{n} cuts")),
         (loose, _("1 loose piece"), _("{n} loose pieces")),
     ]
     parts = [dominance_title(case.dominance), *(counted(*count) for count in counts if count[0])]
@@ -60,6 +62,10 @@ def case_summary(case: Case) -> str:
     if round(graph.aorta_mm3):
         parts.append(_("aortic root left out"))
     return " · ".join(parts)
+
+
+def finding_text(finding: Finding) -> str:
+    return _(finding.template).format(**finding.values)
 
 
 def vessel_row(case: Case, vessel: Vessel) -> list[str]:
@@ -97,7 +103,7 @@ def _notes(case: Case, segment: int) -> list[str]:
     notes = [
         (_("confirmed") if isinstance(pin, Confirm) else _("corrected"), pin is not None),
         (_("follows a correction"), case.labelling.sources[segment] == "derived"),
-        (_("variant"), segment in case.labelling.variants),
-        (_("bridged"), bool(case.bridges_in(segment))),
+        (_("variant"), segment in case.variants),
+        (_("gap"), bool(case.bridges_in(segment))),
     ]
     return [*(note for note, applies in notes if applies), *(_(tag) for tag in case.tags(segment))]

@@ -41,7 +41,8 @@ class ClassButtons:
     def refresh(self) -> None:
         opened = self._workspace.current
         case, selection = opened.case, opened.selection
-        self.widget.setEnabled(selection is not None and not self._workspace.tasks.busy)
+        is_artery = selection is not None and case.tree.segments[selection.segment].is_artery
+        self.widget.setEnabled(is_artery and not self._workspace.tasks.busy)
         if case.scheme != self._scheme:
             self._show_scheme(case.scheme)
         label = case.labels[selection.segment] if selection else None

@@ -2,7 +2,6 @@
 
 from slicer.i18n import tr as _
 
-from TopoLabLib.review.doubt import doubtful_segments
 from TopoLabSlicerLib.panel.controls import Controls, keyed
 from TopoLabSlicerLib.panel.widgets import bold, row
 from TopoLabSlicerLib.state.corrections import Corrections
@@ -14,9 +13,7 @@ class LeadRow:
         self._workspace = workspace
         corrections, button = Corrections(workspace), controls.keyed_button
         self._next = bold(
-            button(
-                "N", _("Check next"), corrections.next_doubtful, _("Go to the next place that needs a look")
-            )
+            button("N", _("Check next"), corrections.check_next, _("Go to the next place that needs a look"))
         )
         self._confirm = button("C", _("Confirm"), corrections.confirm, _("Accept this and go on"))
         self._undo = button("Z", _("Undo"), corrections.undo, _("Take back the last action"))
@@ -31,7 +28,7 @@ class LeadRow:
     def refresh(self) -> None:
         opened = self._workspace.current
         self.widget.setEnabled(not self._workspace.tasks.busy)
-        self._next.setText(keyed("N", _("Check next")) + f" ({len(doubtful_segments(opened.case))})")
+        self._next.setText(keyed("N", _("Check next")) + f" ({len(opened.to_check)})")
         self._confirm.setEnabled(opened.selection is not None)
         self._undo.setEnabled(opened.session.can_undo)
         self._redo.setEnabled(opened.session.can_redo)

@@ -5,7 +5,7 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from TopoLabLib.case.edits import DOMINANCES, TAGS
-from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Bridge
+from TopoLabLib.case.reshape_kinds import RESHAPE_KINDS, Bridge, Cut, Exclude, Vein
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.review.edit_mask import EditMask
 from TopoLabSlicerLib.panel.review.view_menu import ViewMenu
@@ -13,6 +13,9 @@ from TopoLabSlicerLib.panel.widgets import Part, row
 from TopoLabSlicerLib.state.corrections import Corrections
 from TopoLabSlicerLib.state.wording import dominance_title
 from TopoLabSlicerLib.state.workspace import Workspace
+
+OLD_GRAFT_TAG = "graft"  # stored cases may have it; a graft is now marked under Mend tree
+FIRST_OF_GROUP = (Exclude, Bridge, Cut, Vein)
 
 
 class Menus:
@@ -36,6 +39,8 @@ class MendMenu:
         corrections = Corrections(workspace)
         self._entries = {}
         for name, kind in RESHAPE_KINDS.items():
+            if kind in FIRST_OF_GROUP:
+                menu.addSeparator()
             self._entries[kind] = controls.entry(menu, _(kind.title), partial(corrections.reshape, name))
             if kind is Bridge:
                 controls.entry(
@@ -77,6 +82,7 @@ class MarkMenu:
         for tag, entry in self._tags.items():
             entry.setEnabled(segment is not None)
             entry.setChecked(tag in tags)
+            entry.setVisible(tag != OLD_GRAFT_TAG or tag in tags)
         for dominance, entry in self._dominances.items():
             entry.setChecked(dominance == case.placed.dominance)
         self._unpin.setEnabled(segment in case.placed.labels)

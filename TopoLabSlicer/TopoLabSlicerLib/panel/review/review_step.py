@@ -5,6 +5,7 @@ from slicer.i18n import tr as _
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.input_step import apply_button
 from TopoLabSlicerLib.panel.review.case_bar import CaseBar
+from TopoLabSlicerLib.panel.review.check_list import CheckList
 from TopoLabSlicerLib.panel.review.class_buttons import ClassButtons
 from TopoLabSlicerLib.panel.review.heading import Heading
 from TopoLabSlicerLib.panel.review.lead_row import LeadRow
@@ -25,7 +26,11 @@ class ReviewStep:
         self._case_bar = CaseBar(workspace, work, controls)
         self._apply = apply_button(workspace, controls)
         self._empty = column(label(_("There are no labels to review yet.")), self._apply)
-        lists = Lists(workspace, controls, [VesselList(workspace, controls), ScctList(workspace, controls)])
+        lists = Lists(
+            workspace,
+            controls,
+            [VesselList(workspace, controls), ScctList(workspace, controls), CheckList(workspace, controls)],
+        )
         # These are refreshed only while a case is open.
         self._parts: list[Part] = [
             Heading(workspace, controls),

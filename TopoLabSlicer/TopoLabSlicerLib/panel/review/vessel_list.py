@@ -18,7 +18,7 @@ class VesselList(CaseList):
     def __init__(self, workspace: Workspace, controls: Controls) -> None:
         self._workspace = workspace
         self._case: Case | None = None
-        self._vessels: list[Vessel] = []
+        self._groups: list[list[Vessel]] = []
         self._rows: list[list[str]] = []
         self._table = Table([_("Vessel"), _("Length"), _("Sure"), _("Notes")])
         self.widget = self._table.widget
@@ -30,17 +30,32 @@ class VesselList(CaseList):
     def refresh(self) -> None:
         case, selection = self._workspace.current.case, self._workspace.current.selection
         if case is not self._case:
-            self._case, self._vessels = case, _in_reading_order(case)
-            self._rows = [vessel_row(case, vessel) for vessel in self._vessels]
-        colors = [case.color(vessel.path[0]) for vessel in self._vessels]
-        self._table.show(self._rows, colors, self._vessels.index(selection.vessel) if selection else None)
+            self._case, self._groups = case, _in_reading_order(case)
+            self._rows = [_row(case, group) for group in self._groups]
+        colors = [case.color(group[0].path[0]) for group in self._groups]
+        selected = selection and [selection.vessel in group for group in self._groups].index(True)
+        self._table.show(self._rows, colors, selected)
 
     def _choose_row(self) -> None:
         opened, index = self._workspace.current, self._table.selected
-        opened.select(None if index is None else Selection.at(opened.case, self._vessels[index].path[0]))
+        opened.select(None if index is None else Selection.at(opened.case, self._groups[index][0].path[0]))
 
 
-def _in_reading_order(case: Case) -> list[Vessel]:
-    """Main vessels by class, then twigs by class, then what has no label."""
+def _in_reading_order(case: Case) -> list[list[Vessel]]:
+    """Main vessels by class, then twigs by class, then what has no label. All veins share the last row."""
     rank = {name: index for index, name in enumerate((*case.scheme.names, None))}
-    return sorted(case.vessels, key=lambda vessel: (not case.is_main(vessel), rank[vessel.label]))
+    veins = sorted((v for v in case.vessels if _is_vein(case, v)), key=lambda vein: -vein.length)
+    others = [vessel for vessel in case.vessels if not _is_vein(case, vessel)]
+    others.sort(key=lambda vessel: (not case.is_main(vessel), rank[vessel.label]))
+    return [[vessel] for vessel in others] + [veins] * bool(veins)
+
+
+def _is_vein(case: Case, vessel: Vessel) -> bool:
+    return case.tree.segments[vessel.path[0]].standing == "vein"
+
+
+def _row(case: Case, group: list[Vessel]) -> list[str]:
+    if not _is_vein(case, group[0]):
+        return vessel_row(case, group[0])
+    length = sum(case.tree.segments[segment].length for vein in group for segment in vein.segments)
+    return [_("Veins"), f"{length:.0f} mm", "", _("not exported")]

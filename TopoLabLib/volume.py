@@ -17,6 +17,12 @@ def expand_runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
+def sorted_unique(keys: np.ndarray) -> np.ndarray:
+    """Many times faster than np.unique on flat indices that are mostly in order already."""
+    keys = np.sort(keys, kind="stable")
+    return keys[np.diff(keys, prepend=-1) > 0]
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     size: tuple[int, int, int]  # voxels along i, j, k

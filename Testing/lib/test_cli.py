@@ -6,7 +6,7 @@ import pytest
 import SimpleITK as sitk
 
 import TopoLabLib
-from support.drawn_heart import WRONG_LIMB, DictatedScorer, draw_mask, point_on, segment_of, without
+from support.drawn_heart import DictatedScorer, draw_mask, load_dictated, point_on, segment_of, without
 from support.phantoms import to_array, to_image, write_mask
 from TopoLabLib import read_case
 from TopoLabLib.cli import main
@@ -25,7 +25,7 @@ def topolab(tmp_path, monkeypatch, capsys):
         return status, printed.out, printed.err
 
     for module in ("label", "edit"):
-        monkeypatch.setattr(f"TopoLabLib.cli.{module}.load_scorer", lambda *_: DictatedScorer(WRONG_LIMB))
+        monkeypatch.setattr(f"TopoLabLib.cli.{module}.load_scorer", load_dictated)
     monkeypatch.chdir(tmp_path)
     write_mask(MASK, tmp_path / "heart.nii.gz")
     return run

@@ -1,5 +1,6 @@
 """A heart small enough to check by eye, and a scorer whose beliefs a test dictates."""
 
+import os
 from itertools import pairwise
 
 import numpy as np
@@ -92,6 +93,16 @@ class DictatedScorer:
             weights = {belief: 8.0} if isinstance(belief, str) else belief
             connections[index] = [weights.get(child, 0.0) for child in children]
         return Scores(connections)
+
+
+def load_dictated(*_):
+    """Stands in for `load_scorer`, also in the processes of a batch."""
+    return DictatedScorer(WRONG_LIMB)
+
+
+def load_only_in(process_id):
+    """Any other process ends at once, as if it were killed for lack of memory."""
+    return DictatedScorer() if os.getpid() == process_id else os._exit(1)
 
 
 def drawn_case(beliefs=None, previous=None, **drawing):

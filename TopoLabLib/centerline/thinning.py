@@ -17,9 +17,11 @@ def thin(voxels: VoxelSet) -> np.ndarray:
     """For each voxel, whether it is on the skeleton. Where two tiles disagree, the skeleton may break."""
     tiles, sources, depths = _spread_tiles(voxels)
     parts = [part for part in groups(tiles.pieces) if depths[part].min() == 0]
+    parts.sort(key=len, reverse=True)  # so that the threads end together
+    indices = np.array(np.unravel_index(tiles.keys, tiles.shape))
     on_skeleton = np.zeros(len(voxels), bool)
     with ThreadPoolExecutor(THREADS) as pool:
-        for part, kept in zip(parts, pool.map(_thin_box, [tiles.indices[part] for part in parts])):
+        for part, kept in zip(parts, pool.map(_thin_box, [indices.take(part, axis=1) for part in parts])):
             on_skeleton[sources[part[kept & (depths[part] <= 1)]]] = True
     return on_skeleton
 
@@ -44,7 +46,9 @@ def _spread_tiles(voxels: VoxelSet) -> tuple[VoxelSet, np.ndarray, np.ndarray]:
 
 
 def _thin_box(indices: np.ndarray) -> np.ndarray:
-    at = tuple((indices - indices.min(axis=0)).T)
-    box = np.zeros(np.ptp(indices, axis=0) + 1, bool)
-    box[at] = True
-    return skeletonize(box)[at]
+    """For (3, n) voxels, whether each is on their skeleton."""
+    indices = indices - indices.min(axis=1, keepdims=True)
+    box = np.zeros(indices.max(axis=1) + 1, bool)
+    at = np.ravel_multi_index(tuple(indices), box.shape)
+    box.put(at, True)
+    return skeletonize(box).take(at)

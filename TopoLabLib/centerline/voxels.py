@@ -9,7 +9,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from TopoLabLib.volume import Grid, Mask, expand_runs
+from TopoLabLib.volume import Grid, Mask, expand_runs, sorted_unique
 
 FINEST_MM = 0.28  # finer voxels are merged: they add time and surface noise, and no vessel
 COARSEST_MM = 0.85  # coarser voxels are split: thinning them loses twigs and moves forks
@@ -141,12 +141,6 @@ class VoxelSet:
         """Each run of consecutive keys: its first, and the one after its last."""
         firsts = np.diff(self.keys, prepend=-2) > 1
         return self.keys[firsts], self.keys[np.roll(firsts, -1)] + 1
-
-
-def sorted_unique(keys: np.ndarray) -> np.ndarray:
-    """Many times faster than np.unique on keys that are mostly in order already."""
-    keys = np.sort(keys, kind="stable")
-    return keys[np.diff(keys, prepend=-1) > 0]
 
 
 def groups(labels: np.ndarray) -> list[np.ndarray]:

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.garbage import collect_rarely
 
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # The arrays are small, so threads only contend with the processes that thin. Read when numpy loads.
+    # The arrays are small, so threads only contend with a batch's processes. Read when numpy loads.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    collect_rarely()
     from TopoLabLib.cli.arguments import build_parser
 
     arguments = build_parser().parse_args(argv)

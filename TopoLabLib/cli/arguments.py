@@ -46,7 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
         choices=("source", "case"),
         help="which mask counts where both the file and the case's own have changed",
     )
-    label.add_argument("--workers", type=int, metavar="N", help="processes that thin (default: by cores)")
+    label.add_argument("--workers", type=int, metavar="N", help="masks at once (default: by cores)")
     _add_model(label)
 
     _add_edit(command("edit", "edit", "correct a case, as a click in Slicer does"))

@@ -109,6 +109,7 @@ def _items(
 def _run(items: Sequence[BatchItem], arguments: Namespace, workers: int) -> int:
     status = 0
     outcomes = run_batch(items, partial(load_scorer, arguments.model, arguments.device), workers)
+    tqdm.monitor_interval = 0  # that thread would keep the batch from forking
     # disable=None shows the bar on a terminal only.
     for item, outcome in tqdm(
         outcomes, total=len(items), unit="case", leave=False, disable=len(items) < 2 or None

@@ -10,7 +10,7 @@ import numpy as np
 
 from TopoLabLib.core.limits import MAX_GRID_VOXELS, MAX_MASK_VOXELS, check_grid
 from TopoLabLib.io.fields import damaged, get, get_indices, get_numbers
-from TopoLabLib.volume import Grid, Mask, expand_runs
+from TopoLabLib.volume import Grid, Mask, expand_runs, sorted_unique
 
 
 def mask_to_dict(mask: Mask) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def mask_from_dict(data: dict[str, Any]) -> Mask:
 
 @lru_cache(maxsize=2)  # each action saves the same mask again
 def _packed_runs(mask: Mask) -> str:
-    indices = np.unique(np.ravel_multi_index(tuple(mask.voxels.T), mask.grid.size, order="F"))
+    indices = sorted_unique(np.ravel_multi_index(tuple(mask.voxels.T), mask.grid.size, order="F"))
     firsts = np.flatnonzero(np.diff(indices, prepend=-2) > 1)
     lengths = np.diff(firsts, append=len(indices))
     gaps = indices[firsts] - np.r_[0, (indices[firsts] + lengths)[:-1]]

@@ -11,12 +11,14 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.garbage import collect_rarely
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.worker.jobs import Job, ModelChoice, Tools
 from TopoLabLib.worker.messages import Done, Failed, Progress, decode, encode
 
 
 def main() -> None:
+    collect_rarely()
     requests, replies = _take_pipes()
 
     def send(message: object) -> None:

@@ -1,10 +1,9 @@
-"""Labels many masks: other processes read and thin them, while this one runs the network and saves."""
+"""Labels many masks, each from its file to its saved case, on several processes."""
 
 import os
 import signal
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -15,6 +14,7 @@ from typing import TypeVar
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.garbage import collect_rarely
 from TopoLabLib.io.fields import naming_file
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.workflow.case_folder import CaseFolder, ConflictError
@@ -22,8 +22,9 @@ from TopoLabLib.workflow.pipeline import Extraction, Progress, extract, label_ex
 from TopoLabLib.workflow.recognition import Preference
 
 T = TypeVar("T")
-MAX_WORKERS = 4  # more than these outrun the network
-AHEAD = 8  # cases that may wait for the network, so memory is flat
+MAX_WORKERS = 4  # each takes about 300 MB
+
+_workers_model: Callable[[], Scorer]  # set in a worker process
 
 
 @dataclass(frozen=True)
@@ -89,19 +90,31 @@ def default_workers(items: int) -> int:
 def run_batch(
     items: Sequence[BatchItem], load_model: Callable[[], Scorer], workers: int = 0
 ) -> Iterator[tuple[BatchItem, Finished | InputError]]:
-    """Each item's case or refusal, in order. A checkpoint that cannot be loaded ends the run."""
+    """Each item's case or refusal, in order. A checkpoint that cannot be loaded ends the run.
+
+    Each of the `workers` calls `load_model` for itself, so pickle must be able to send it there.
+    """
+    done = 0
+    if workers:
+        pool = ProcessPoolExecutor(workers, get_context(_start_method()), _start_worker, (load_model,))
+        try:
+            for item, outcome in zip(items, pool.map(_label_in_worker, items)):
+                yield item, outcome
+                done += 1
+        except BrokenProcessPool:
+            pass  # killed for memory, most likely; one at a time needs less
+        finally:
+            pool.shutdown(cancel_futures=True)
     the_model = cache(load_model)
-    extractions = _extract_in_pool(items, workers, meanwhile=the_model) if workers else map(_try_start, items)
-    for item, outcome in zip(items, extractions):
-        if isinstance(outcome, InputError):
-            yield item, outcome
-            continue
-        model = the_model()
-        yield item, _attempt(item, partial(finish_item, item, outcome, model))
+    for item in items[done:]:
+        yield item, _label(item, the_model)
 
 
-def _try_start(item: BatchItem) -> Started | InputError:
-    return _attempt(item, partial(start_item, item))
+def _label(item: BatchItem, the_model: Callable[[], Scorer]) -> Finished | InputError:
+    started = _attempt(item, partial(start_item, item))
+    if isinstance(started, InputError):
+        return started
+    return _attempt(item, partial(finish_item, item, started, the_model()))
 
 
 def _attempt(item: BatchItem, step: Callable[[], T]) -> T | InputError:
@@ -115,8 +128,16 @@ def _attempt(item: BatchItem, step: Callable[[], T]) -> T | InputError:
         return InputError(f"{item.subject}: TopoLab failed on it, with {error!r}")
 
 
-def _start_worker() -> None:
+def _start_method() -> str:
+    """A fork spares each worker the imports. It is safe only on Linux, from a process with one thread."""
+    return "fork" if len(list(Path("/proc/self/task").glob("*"))) == 1 else "spawn"
+
+
+def _start_worker(load_model: Callable[[], Scorer]) -> None:
     """Leave Ctrl+C to the parent, and end with it even if it is killed."""
+    global _workers_model
+    _workers_model = cache(load_model)
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def end_with_parent() -> None:
@@ -127,22 +148,5 @@ def _start_worker() -> None:
     Thread(target=end_with_parent, daemon=True).start()
 
 
-def _extract_in_pool(
-    items: Sequence[BatchItem], workers: int, meanwhile: Callable[[], object]
-) -> Iterator[Started | InputError]:
-    # Spawned, since a fork is unsafe once torch has threads.
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker)
-    waiting: deque[Future[Started | InputError]] = deque()
-    done = 0
-    try:
-        while done < len(items):
-            waiting.extend(
-                pool.submit(_try_start, item) for item in items[done + len(waiting) : done + AHEAD]
-            )
-            meanwhile()
-            yield waiting.popleft().result()
-            done += 1
-    except BrokenProcessPool:  # killed for memory, most likely; one at a time needs less
-        yield from map(_try_start, items[done:])
-    finally:
-        pool.shutdown(cancel_futures=True)
+def _label_in_worker(item: BatchItem) -> Finished | InputError:
+    return _label(item, _workers_model)

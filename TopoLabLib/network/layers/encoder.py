@@ -44,6 +44,7 @@ class ResUNet(nn.Module):
         """The output for (hearts, 1, n, n, n) volumes, sampled at each segment's points."""
         skip = self.to_quarter(self.to_half(volumes))
         *layers, widen = self.merge
+        assert isinstance(widen, nn.Conv3d)
         maps = torch.cat([skip, self.up(self.to_eighth(skip))], dim=1)
         for layer in layers:
             maps = layer(maps)

@@ -2,6 +2,7 @@
 
 import io
 import math
+import zlib
 from functools import cache
 
 import numpy as np
@@ -27,7 +28,7 @@ SMOOTHING_SAMPLES = 15
 
 def preview_bytes(case: Case, title: str = "") -> bytes:
     file = io.BytesIO()
-    draw_preview(case, title).save(file, "PNG", compress_level=1)
+    draw_preview(case, title).save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()
 
 

@@ -8,6 +8,7 @@ from TopoLabLib.core.polyline import unit
 
 LIGHT = unit(np.array([-0.4, -0.55, 0.75]))  # x right, y down, z towards the viewer
 HIGHLIGHT = unit(LIGHT + np.array([0, 0, 1]))
+_LAMPS = np.array([LIGHT, HIGHLIGHT], np.float32)
 FOG = 0.38  # how far the back of the heart fades into the background
 DEPTH_STEPS = 64  # to a pixel
 
@@ -24,57 +25,66 @@ class Balls:
 
 def draw_tubes(canvas: np.ndarray, balls: Balls) -> np.ndarray:
     """Paint on an (height, width, 3) image, and return the ball that each pixel shows, or -1."""
-    front = _front_balls(balls, *canvas.shape[:2])
-    rows, columns = np.nonzero(front >= 0)
-    ball = front[rows, columns]
-    centres, radii, tangents = balls.centres[ball], balls.radii[ball], balls.tangents[ball]
-    offsets = np.column_stack([columns, rows]) - centres[:, :2]
-    distances = np.linalg.norm(offsets, axis=1)
-    normals = np.column_stack([offsets, np.sqrt(np.maximum(radii**2 - distances**2, 0))])
-    # Without the part along the vessel, the balls shade as one smooth tube.
-    normals -= tangents * (normals * tangents).sum(axis=1, keepdims=True)
-    normals = unit(normals + np.outer(radii, (0, 0, 0.15)))
+    height, width = canvas.shape[:2]
+    pixels, ball = _front_balls(balls, height, width)
+    rows, columns = np.divmod(pixels, width)
+    framed = np.full((height + 2, width + 2), -1, np.int32)
+    framed[rows + 1, columns + 1] = ball
 
-    lit = 0.52 + 0.7 * np.maximum(normals @ LIGHT, 0)
-    shine = 110 * np.maximum(normals @ HIGHLIGHT, 0) ** 18
-    colors = np.minimum(balls.colors[ball] * lit[:, None] + shine[:, None], 255)
-    depths = balls.centres[:, 2]
-    farness = (depths.max() - centres[:, 2]) / max(np.ptp(depths), 1.0)
+    # From here on a vector is a column, since numpy is slow along a short last axis.
+    all_centres = balls.centres.T.astype(np.float32)
+    centres, tangents, radii, colors = (
+        np.take(values.T.astype(np.float32), ball, axis=-1)
+        for values in (balls.centres, balls.tangents, balls.radii, balls.colors)
+    )
+    offsets = np.array([columns, rows], np.float32) - centres[:2]
+    distances = _lengths(offsets)
+    colors = _shaded(colors, offsets, distances, radii, tangents)
+    farness = (all_centres[2].max() - centres[2]) / max(np.ptp(all_centres[2]), 1.0)
     # The soft rim blends with the background also over another vessel, which shows which is in front.
     coverage = np.clip(radii - distances + 0.5, 0, 1)
     rim = np.flatnonzero(coverage < 1)
-    outward = np.rint(1.4 * unit(offsets[rim])).astype(int)
-    beside = np.pad(front, 1, constant_values=-1)[
-        rows[rim] + outward[:, 1] + 1, columns[rim] + outward[:, 0] + 1
-    ]
-    same_tube = np.linalg.norm(balls.centres[beside] - centres[rim], axis=1) < 3 * radii[rim] + 3
+    right, down = np.rint(1.4 * offsets[:, rim] / distances[rim].clip(1e-9)).astype(int)
+    beside = framed[rows[rim] + down + 1, columns[rim] + right + 1]
+    same_tube = _lengths(all_centres[:, beside] - centres[:, rim]) < 3 * radii[rim] + 3
     coverage[rim[same_tube & (beside >= 0)]] = 1
-    opacity = (coverage * (1 - FOG * farness**1.5))[:, None]
-    canvas[rows, columns] = opacity * colors + (1 - opacity) * canvas[rows, columns]
-    return front
+    opacity = coverage * (1 - FOG * farness**1.5)
+    for channel, color in zip(canvas.reshape(-1, 3).T, colors):
+        channel[pixels] = opacity * color + (1 - opacity) * channel[pixels]
+    return framed[1:-1, 1:-1]
 
 
-def _front_balls(balls: Balls, height: int, width: int) -> np.ndarray:
-    """For each pixel the ball that is seen, or -1. Depth and ball share one integer, so a maximum does it."""
+def _shaded(
+    colors: np.ndarray, offsets: np.ndarray, distances: np.ndarray, radii: np.ndarray, tangents: np.ndarray
+) -> np.ndarray:
+    normals = np.vstack([offsets, np.sqrt(np.maximum(radii**2 - distances**2, 0))])
+    # Without the part along the vessel, the balls shade as one smooth tube.
+    normals -= tangents * (normals * tangents).sum(axis=0)
+    normals[2] += 0.15 * radii
+    facing_light, facing_highlight = np.maximum(_LAMPS @ normals / _lengths(normals).clip(1e-9), 0)
+    return np.minimum(colors * (0.52 + 0.7 * facing_light) + 110 * facing_highlight**18, 255)
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.sqrt((vectors**2).sum(axis=0))
+
+
+def _front_balls(balls: Balls, height: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The covered pixels, and the ball in each. Depth and ball share one integer, so a maximum does it."""
     count = len(balls.radii)
-    buffer = np.full(height * width, -1, dtype=np.int64)
-    reaches = np.ceil(balls.radii + 1).astype(int)
-    depths = balls.centres[:, 2] - balls.centres[:, 2].min() + 8
+    buffer = np.zeros(height * width, dtype=np.int64)
+    reaches = np.ceil(balls.radii).astype(int)
+    depths = (balls.centres[:, 2] - balls.centres[:, 2].min() + 8).astype("f4")
     for reach in np.unique(reaches):
         members = np.flatnonzero(reaches == reach)
-        steps = np.arange(-reach, reach + 1)
-        x, y = balls.centres[members, 0, None], balls.centres[members, 1, None]
+        steps = np.arange(-reach, reach + 1)[:, None]
+        x, y = balls.centres[members, :2].T
         columns = np.clip(np.rint(x).astype(int) + steps, 0, width - 1)
         rows = np.clip(np.rint(y).astype(int) + steps, 0, height - 1)
-        squared = ((rows - y) ** 2).astype("f4")[:, :, None] + ((columns - x) ** 2).astype("f4")[:, None, :]
-        radii = balls.radii[members].astype("f4")[:, None, None] + np.float32(0.5)
-        room = radii**2 - squared
-        inside = np.flatnonzero(room > 0)
-        member = members[inside // len(steps) ** 2]
-        surface = ((depths[member] + np.sqrt(room.ravel()[inside])) * DEPTH_STEPS).astype(np.int64)
-        pixels = (rows[:, :, None] * width + columns[:, None, :]).ravel()[inside]
-        np.maximum.at(buffer, pixels, surface * count + member)
-    front = np.full(height * width, -1)
-    covered = np.flatnonzero(buffer >= 0)
-    front[covered] = buffer[covered] % count
-    return front.reshape(height, width)
+        room = ((balls.radii[members] + 0.5) ** 2 - (rows - y) ** 2).astype("f4")[:, None]
+        room = room - ((columns - x) ** 2).astype("f4")
+        surface = ((depths[members] + np.sqrt(np.maximum(room, 0))) * DEPTH_STEPS).astype(np.int64)
+        keys = (surface * count + members) * (room > 0)
+        np.maximum.at(buffer, (rows[:, None] * width + columns).ravel(), keys.ravel())
+    covered = np.flatnonzero(buffer > 0)
+    return covered, buffer[covered] % count

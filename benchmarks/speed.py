@@ -1,8 +1,9 @@
 """Time and memory, beside VMTK's network extraction on the same files. Linux and macOS.
 
-    python -m benchmarks.speed DATA [--vmtk-python PYTHON]
+    python -m benchmarks.speed DATA [--vmtk-python PYTHON] [--earlier CHECKOUT]
 
-DATA holds masks/. PYTHON is an interpreter that has vmtk (`pip install vmtk`, Python 3.12).
+DATA holds masks/. PYTHON is an interpreter that has vmtk (`pip install vmtk`, Python 3.12). CHECKOUT is
+another version of this project, whose cold start is timed beside ours.
 """
 
 import argparse
@@ -21,13 +22,17 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from TopoLabLib.core.garbage import collect_rarely
 from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.volume import Mask
+from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.pipeline import label, load_scorer
 from training.tables import markdown
 
 ARTERY = "1"
-BATCH = 16
+BATCH, COLD_STARTS = 16, 5
+READING, SAVING = "Reading", "Decoding, measuring and saving"
+ROOT = Path(__file__).resolve().parents[1]
 # A process's peak memory starts at its parent's, so each command is started by a small go-between.
 MEASURE = """
 import resource, subprocess, sys
@@ -43,17 +48,19 @@ class Run:
     lines: list[str]
 
 
-def run(*command: object) -> Run:
+def run(*command: object, folder: Path = ROOT) -> Run:
     start = time.perf_counter()
-    output = subprocess.check_output([sys.executable, "-c", MEASURE, *map(str, command)], text=True)
+    output = subprocess.check_output(
+        [sys.executable, "-c", MEASURE, *map(str, command)], cwd=folder, text=True
+    )
     *lines, megabytes = output.splitlines()
     return Run(time.perf_counter() - start, float(megabytes), lines)
 
 
-def run_label(masks: list[Path]) -> Run:
+def run_label(masks: list[Path], checkout: Path = ROOT) -> Run:
     with tempfile.TemporaryDirectory() as results:
-        topolab = shutil.which("topolab", path=str(Path(sys.executable).parent))
-        return run(topolab, "label", *masks, "--segment", ARTERY, "-o", results)
+        command = (sys.executable, "-m", "TopoLabLib", "label", *masks, "--segment", ARTERY, "-o", results)
+        return run(*command, folder=checkout)
 
 
 def warm_stages(masks: list[Path]) -> tuple[dict[str, float], float]:
@@ -67,37 +74,63 @@ def warm_stages(masks: list[Path]) -> tuple[dict[str, float], float]:
     def mark(stage: str) -> None:
         marks.append((stage, time.perf_counter()))
 
-    for path in masks:
-        mark("Reading")
-        case = label(read_mask(path, [ARTERY]), model=model, progress=mark)
-        mark("")
-        length += sum(segment.length for segment in case.tree.segments) / len(masks)
+    with tempfile.TemporaryDirectory() as results:
+        for number, path in enumerate(masks):
+            mark(READING)
+            case = label(read_mask(path, [ARTERY]), model=model, progress=mark)
+            mark(SAVING)
+            CaseFolder(Path(results, str(number))).save(case)
+            mark("")
+            length += sum(segment.length for segment in case.tree.segments) / len(masks)
     for (stage, start), (_, end) in pairwise(marks):
         stages[stage] += (end - start) / len(masks)
     del stages[""]
     return stages, length
 
 
-def compare_with_vmtk(masks: list[Path], vmtk_python: Path | None) -> str:
-    batch, (stages, length) = run_label(masks), warm_stages(masks)
-    ours = [batch.seconds, sum(stages.values()) - stages["Reading"], batch.megabytes, length]
-    theirs = [np.nan] * len(ours)
-    if vmtk_python:
-        vmtk = run(vmtk_python, Path(__file__).with_name("vmtk_network.py"), ARTERY, *masks)
-        cases = [json.loads(line) for line in vmtk.lines]
-        extract, vmtk_length = np.mean([[case["extract"], case["mm"]] for case in cases], axis=0)
-        theirs = [vmtk.seconds, extract, vmtk.megabytes, vmtk_length]
+def compare_with_vmtk(masks: list[Path], vmtk_python: Path | None, rounds: int) -> str:
+    """The two take turns, so that a slow minute of the machine slows both. Each figure is a median."""
+    ours, theirs, all_stages = [], [], []
+    for _ in range(rounds):
+        batch, (stages, length) = run_label(masks), warm_stages(masks)
+        warm = sum(stages.values()) - stages[READING] - stages[SAVING]
+        ours.append([batch.seconds, warm, batch.megabytes, length])
+        all_stages.append(stages)
+        theirs.append(run_vmtk(masks, vmtk_python) if vmtk_python else [np.nan] * len(ours[0]))
     rows = [
         (f"{len(masks)} masks, start-up and files included (s)", ".1f"),
         ("one mask, warm, from memory (s)", ".2f"),
         ("peak memory of the largest process (MB)", ".0f"),
-        ("centreline a heart (mm)", ".0f"),
+        ("length of centreline per heart (mm)", ".0f"),
     ]
     table = [
-        [name, f"{a:{form}}", f"{b:{form}}", f"{a / b:.2f}"] for (name, form), a, b in zip(rows, ours, theirs)
+        [name, f"{a:{form}}", f"{b:{form}}", f"{a / b:.2f}"]
+        for (name, form), a, b in zip(rows, np.median(ours, axis=0), np.median(theirs, axis=0))
     ]
-    by_stage = [["stage", "seconds"], *([stage, f"{seconds:.3f}"] for stage, seconds in stages.items())]
-    return markdown([["", "TopoLab", "VMTK", "ratio"], *table]) + "\n\n" + markdown(by_stage)
+    by_stage = [[stage, f"{np.median([times[stage] for times in all_stages]):.3f}"] for stage in stages]
+    return (
+        markdown([["", "TopoLab", "VMTK", "ratio"], *table])
+        + "\n\n"
+        + markdown([["stage", "seconds"], *by_stage])
+    )
+
+
+def run_vmtk(masks: list[Path], python: Path) -> list[float]:
+    vmtk = run(python.absolute(), Path(__file__).with_name("vmtk_network.py"), ARTERY, *masks)
+    cases = [json.loads(line) for line in vmtk.lines]
+    extract, length = np.mean([[case["extract"], case["mm"]] for case in cases], axis=0)
+    return [vmtk.seconds, extract, vmtk.megabytes, length]
+
+
+def cold_start(masks: list[Path], earlier: Path | None) -> str:
+    """A new process for each mask. The first start of a checkout compiles it, so that one does not count."""
+    checkouts = [ROOT, earlier] if earlier else [ROOT]
+    times = [[run_label([mask], checkout).seconds for checkout in checkouts] for mask in (masks[0], *masks)]
+    now, *before = np.median(times[1:], axis=0)
+    comparison = (
+        f", and {before[0]:.2f} s with the earlier version: ratio {now / before[0]:.2f}" if before else ""
+    )
+    return f"One mask from a cold start takes {now:.2f} s{comparison}."
 
 
 def write_on_grid(mask: Mask, size: tuple[int, int, int], refine: float, path: Path) -> Path:
@@ -139,15 +172,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, metavar="DATA")
     parser.add_argument("--vmtk-python", type=Path, metavar="PYTHON")
+    parser.add_argument("--earlier", type=Path, metavar="CHECKOUT")
+    parser.add_argument("--rounds", type=int, default=3, help="of the comparison with VMTK")
     parser.add_argument(
         "--no-growth", action="store_true", help="leave out the large grids and the long batch"
     )
     arguments = parser.parse_args()
-    masks = sorted((arguments.data / "masks").glob("*.nii.gz"))[:BATCH]
+    masks = sorted((arguments.data.resolve() / "masks").glob("*.nii.gz"))[:BATCH]
     if not masks:
         parser.error(f"{arguments.data} holds no masks/*.nii.gz")
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start\n")
-    print(compare_with_vmtk(masks, arguments.vmtk_python), flush=True)
+    collect_rarely()  # as in Slicer's worker
+    print(compare_with_vmtk(masks, arguments.vmtk_python, arguments.rounds), flush=True)
+    print("\n" + cold_start(masks[:COLD_STARTS], arguments.earlier), flush=True)
     if not arguments.no_growth:
         with tempfile.TemporaryDirectory() as scratch:
             print("\n" + growth(masks, Path(scratch)))

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from TopoLabLib.case.case import Case
-from TopoLabLib.case.stretches import Stretch
-from TopoLabLib.core.polyline import arc_lengths
+from TopoLabLib.case.naming import join_path
+from TopoLabLib.case.stretches import Stretch, course_of
+from TopoLabLib.core.polyline import arc_lengths, resample
 
 STEP_MM = 0.25
+CURVE_STEP_MM = 1.0
 PROXIMAL_MM = 10.0
 
 
@@ -38,6 +40,14 @@ def diameter_profile(case: Case, course: Sequence[Stretch]) -> tuple[np.ndarray,
         along.append(start + at - first)
         start += length
     return np.concatenate(along), np.concatenate(diameters)
+
+
+def lumen_of(case: Case, path: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced points along consecutive segments, and the lumen's radius at each; 0 in a gap."""
+    points = resample(*join_path(case.tree, path), CURVE_STEP_MM)[0]
+    along, diameters = diameter_profile(case, course_of(case.tree, path))
+    at = np.linspace(0, sum(case.tree.segments[segment].length for segment in path), len(points))
+    return points, np.nan_to_num(np.interp(at, along, diameters)) / 2
 
 
 def calibre_of(case: Case, course: Sequence[Stretch]) -> Calibre | None:

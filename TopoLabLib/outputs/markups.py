@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from TopoLabLib.case.calibre import diameter_profile
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.findings import GAP, LONG_GAP_MM
-from TopoLabLib.case.naming import Vessel, join_path, longest_path
+from TopoLabLib.case.naming import Vessel, longest_path
 from TopoLabLib.case.scct import scct_runs, scct_summary
-from TopoLabLib.case.stretches import Stretch, course_of
+from TopoLabLib.case.stretches import Stretch
 from TopoLabLib.core.polyline import resample
 from TopoLabLib.core.tree import Tree
 
@@ -46,14 +45,6 @@ def markups_bytes(case: Case) -> bytes:
             for step in segment.gaps:
                 bridges.append(_bridge(len(bridges) + 1, segment.points[step : step + 2], vessel))
     return json.dumps({"@schema": SCHEMA, "markups": curves + bridges}).encode()
-
-
-def lumen_of(case: Case, path: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Evenly spaced points along consecutive segments, and the lumen's radius at each; 0 in a gap."""
-    points = resample(*join_path(case.tree, path), STEP_MM)[0]
-    along, diameters = diameter_profile(case, course_of(case.tree, path))
-    at = np.linspace(0, sum(case.tree.segments[segment].length for segment in path), len(points))
-    return points, np.nan_to_num(np.interp(at, along, diameters)) / 2
 
 
 def _title(case: Case, vessel: Vessel) -> str:

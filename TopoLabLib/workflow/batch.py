@@ -8,9 +8,10 @@ from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from multiprocessing import get_context, parent_process
+from multiprocessing.synchronize import Event
 from pathlib import Path
 from threading import Thread
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
@@ -24,7 +25,9 @@ from TopoLabLib.workflow.recognition import Preference
 T = TypeVar("T")
 MAX_WORKERS = 4  # each takes about 300 MB
 
-_workers_model: Callable[[], Scorer]  # set in a worker process
+# Set in a worker process.
+_workers_model: Callable[[], Scorer]
+_stopped: Event
 
 
 @dataclass(frozen=True)
@@ -96,7 +99,9 @@ def run_batch(
     """
     done = 0
     if workers:
-        pool = ProcessPoolExecutor(workers, get_context(_start_method()), _start_worker, (load_model,))
+        context = get_context(_start_method())
+        stopped = context.Event()
+        pool = ProcessPoolExecutor(workers, context, _start_worker, (load_model, stopped))
         try:
             for item, outcome in zip(items, pool.map(_label_in_worker, items)):
                 yield item, outcome
@@ -104,6 +109,7 @@ def run_batch(
         except BrokenProcessPool:
             pass  # killed for memory, most likely; one at a time needs less
         finally:
+            stopped.set()  # the pool cannot cancel what it has already queued
             pool.shutdown(cancel_futures=True)
     the_model = cache(load_model)
     for item in items[done:]:
@@ -128,15 +134,15 @@ def _attempt(item: BatchItem, step: Callable[[], T]) -> T | InputError:
         return InputError(f"{item.subject}: TopoLab failed on it, with {error!r}")
 
 
-def _start_method() -> str:
+def _start_method() -> Literal["fork", "spawn"]:
     """A fork spares each worker the imports. It is safe only on Linux, from a process with one thread."""
     return "fork" if len(list(Path("/proc/self/task").glob("*"))) == 1 else "spawn"
 
 
-def _start_worker(load_model: Callable[[], Scorer]) -> None:
+def _start_worker(load_model: Callable[[], Scorer], stopped: Event) -> None:
     """Leave Ctrl+C to the parent, and end with it even if it is killed."""
-    global _workers_model
-    _workers_model = cache(load_model)
+    global _workers_model, _stopped
+    _workers_model, _stopped = cache(load_model), stopped
     collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
@@ -149,4 +155,4 @@ def _start_worker(load_model: Callable[[], Scorer]) -> None:
 
 
 def _label_in_worker(item: BatchItem) -> Finished | InputError:
-    return _label(item, _workers_model)
+    return InputError("stopped") if _stopped.is_set() else _label(item, _workers_model)

@@ -17,6 +17,7 @@ from TopoLabLib import CaseFolder, InputError, Session, export, read_case
 from TopoLabLib.cli import main
 from TopoLabLib.io import atomic
 from TopoLabLib.io.volumes import read_mask
+from TopoLabLib.outputs.markups import markups_bytes
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +69,7 @@ def test_exports_of_version_0_1_count_as_ours_unless_they_were_changed():
     with pytest.raises(InputError, match="not overwritten"):
         export(read_case(folder), folder, STORED_MASK)
     assert run("edit out/heart --dominance left") == 0
+    assert (folder / "centerlines.mrk.json").read_bytes() == markups_bytes(read_case(folder))
     assert visible(folder) == {
         "tree.json",
         "preview.png",

@@ -24,6 +24,7 @@ from TopoLabLib import CaseFolder, InputError, Session, Worklist, read_case
 from TopoLabLib.cli import main
 from TopoLabLib.core.same_heart import same_heart, same_voxels
 from TopoLabLib.io.volumes import read_mask
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.volume import Grid, Mask
 from TopoLabLib.workflow import matching
 from TopoLabLib.workflow.worklist import label_entry
@@ -234,15 +235,18 @@ def test_a_worklist_reads_no_voxels_of_masks_that_it_knows_even_after_a_copy(run
     for name in ("recognition.read_mask", "matching.read_mask", "matching.read_case", "pairing.is_ct"):
         monkeypatch.setattr(f"TopoLabLib.workflow.{name}", lambda *_: 1 / 0)
     worklist = Worklist("../copy/masks", "../copy/out")
-    assert [(row["status"], row["problem"], row["to_check"]) for row in worklist.rows()] == [
-        ("done", "", worklist.state(worklist.entries[0]).to_check)
-    ]
+    state = worklist.state(*worklist.entries)
+    assert (state.review.status, state.problem, state.to_check) == (
+        "done",
+        "",
+        len(to_check(read_case("out/p1"))),
+    )
 
 
 @pytest.fixture
 def old_project(tmp_path):
     """As version 0.1 left it on another computer, where the mask lay in /data/masks."""
-    shutil.copytree(STORED_CASE, tmp_path / "out/heart")
+    shutil.copytree(STORED_CASE, tmp_path / "out/heart", copy_function=shutil.copy)
     (tmp_path / "masks").mkdir()
     shutil.copy(STORED_MASK, tmp_path / "masks")
     return tmp_path
@@ -250,7 +254,7 @@ def old_project(tmp_path):
 
 def test_format_1_gets_its_mask_and_loses_its_paths_after_a_move(old_project):
     folder, before = old_project / "out/heart", read_case(STORED_CASE)
-    assert main(["export", str(folder), "--mask"]) == 0
+    assert main(["export", str(folder), "--mask"]) == 0  # over the exports of that version
     case, text = read_case(folder), (folder / "tree.json").read_text()
     assert json.loads(text)["format"] == 2 and "masks" not in text
     assert (case.labels, case.edits, case.review) == (before.labels, before.edits, before.review)

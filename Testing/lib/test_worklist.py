@@ -119,11 +119,7 @@ def test_work_is_found_again_after_a_restart(study):
 
     worklist = open_worklist(study, "bo")
     assert worklist.entries == [first, second, broken, last] and worklist.unlabelled() == [last]
-    assert [worklist.step(None, 1), worklist.step(second, -1), worklist.step(last, 1)] == [
-        second,
-        first,
-        None,
-    ]
+    assert worklist.first_unfinished() == second
     assert worklist.open(first).case.tags(0) == ["stent"]
     assert [
         [row[key] for key in ("patient", "reader", "status", "edits", "note")]

@@ -15,14 +15,16 @@ from support.worklists import open_folder, write_labelled
 from TopoLabLib.case.case import Case, Source
 from TopoLabLib.io.tree_json import read_case
 from TopoLabLib.review.session import Session
+from TopoLabLib.volume import Mask
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabSlicerLib.scene.segments import segment_names
+from TopoLabSlicerLib.scene.writing import labelmap_of
 
 ON_DIAGONAL = np.array([38, -1, 5])
 
 
 def statuses(panel):
-    return {name: status for name, (status, _) in panel.rows("Case").items()}
+    return {name: status for name, (status, *_) in panel.rows("Case").items()}
 
 
 def test_the_whole_way_from_a_folder_through_a_restart_to_the_export(start_module, world, tmp_path):
@@ -65,7 +67,7 @@ def test_the_whole_way_from_a_folder_through_a_restart_to_the_export(start_modul
     panel = start_module()
     panel.press("Folder")
     panel.press("Open folder")
-    assert panel.rows("Case") == {"anna": ["done", ""], "bert": ["skipped", "motion"]}
+    assert panel.rows("Case") == {"anna": ["done", "", ""], "bert": ["skipped", "", "motion"]}
     assert panel.case.labels == corrected and color(curves(world)["S1"]) == panel.case.scheme["S"].color
     panel.press("Export")
     panel.press("Export all done")
@@ -92,7 +94,7 @@ def test_label_all_goes_past_a_bad_file_and_tells_of_a_ct_that_lies_elsewhere(pa
     open_folder(panel, tmp_path)
     panel.press("Label all")
     assert "Labelled 2 cases. 1 failed." in panel.text and "LAD" in panel.rows()
-    notes = {name: note for name, (_, note) in panel.rows("Case").items()}
+    notes = {name: note for name, (*_, note) in panel.rows("Case").items()}
     assert notes["a"] == "" and "in part" in notes["b"] and "does not cover" in notes["c"]
     panel.press("Next")
     assert "b.nii.gz" in panel.text and "Undo" not in panel.buttons
@@ -131,13 +133,13 @@ def test_a_case_that_someone_else_changed_is_not_overwritten_nor_left_in_silence
     assert "S1" in panel.rows() and theirs.file.read_bytes() == stored
 
 
-def test_a_mask_that_the_user_edited_is_not_thrown_away_by_next(panel, tmp_path):
+def test_a_painted_segment_that_is_no_artery_is_not_thrown_away_by_next(panel, tmp_path):
     write_labelled(tmp_path, 2)
     open_folder(panel, tmp_path)
     source = panel.workspace.inputs.source
-    labelmap = source.GetBinaryLabelmapInternalRepresentation(next(iter(segment_names(source))))
-    labelmap.SetScalarComponentFromDouble(*labelmap.GetExtent()[::2], 0, 1)
-    labelmap.Modified()
+    source.AddSegmentFromBinaryLabelmapRepresentation(
+        labelmap_of(Mask(panel.case.mask.grid, np.ones((1, 3), int))), "Plaque"
+    )
     panel.press("Next")
     assert source.GetScene() is not None and "p0 stays in the scene" in panel.text
 
@@ -179,7 +181,7 @@ def test_the_labelled_mask_is_added_as_a_segmentation(show_drawn, grouping, name
 
 def test_an_export_replaces_its_own_case_after_asking_and_never_another(show_drawn, dialogs, tmp_path):
     other = CaseFolder(tmp_path / "out" / "heart")
-    other.save(replace(drawn_case(), source=Source(digest="another heart")), views=False)
+    other.save(replace(drawn_case(), source=Source(origin="another heart")), views=False)
     panel, dialogs.path = show_drawn(), tmp_path / "out"
     panel.press("Export")
     panel.press("Export files")

@@ -179,6 +179,14 @@ class PanelDriver:
         box.activated.emit(box.currentIndex())
         self.wait()
 
+    def field_with_hint(self, hint):
+        def look():
+            return next(
+                (one for one in self.shown(QtWidgets.QLineEdit) if one.placeholderText() == hint), None
+            )
+
+        return self.find(hint, look)
+
     def type(self, where, text):
         """Into the line with this placeholder or title, ending with Return."""
 

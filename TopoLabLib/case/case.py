@@ -19,6 +19,7 @@ from TopoLabLib.case.grafts import Graft, find_grafts
 from TopoLabLib.case.labelling import Labelling, label_tree, place_pins
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.lumen import measure_diameters
+from TopoLabLib.case.mask_fit import was_made_from
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels, renamed
 from TopoLabLib.case.origins import OddOrigin, find_odd_origins
 from TopoLabLib.case.pin_kinds import Conduit, Confirm, Decision, Label, Pin, PlacedPins, ScctTag, Tag
@@ -303,12 +304,18 @@ class Case:
         )
         return self.with_review(replace(other.review, sign_offs=tuple(sign_offs)))
 
+    def was_made_from(self, mask: Mask) -> bool:
+        if self.mask is not None:
+            return same_voxels(mask, self.mask)
+        return was_made_from(self.structure.extracted, mask, self.source.digest)
+
     def with_draft(self, mask: Mask) -> "Case":
         """This case, knowing that its arteries are now these. The same object if it knew."""
         if self.latest_mask is not None and same_voxels(mask, self.latest_mask):
             return self
-        if self.mask is None and mask.digest == self.source.digest:
-            return replace(self, mask=mask, draft=None)
+        if self.mask is None and self.was_made_from(mask):
+            source = replace(self.source, origin=self.source.origin or mask.digest)
+            return replace(self, mask=mask, draft=None, source=source).signed_like(self)
         return replace(self, draft=None if self.mask and same_voxels(mask, self.mask) else mask)
 
     def with_pin(self, segment: int, pin: Pin) -> "Case":
@@ -355,10 +362,10 @@ def _rescored_as_signed(updated: Case, signed: Case, scorer: Scorer, image: Imag
 
 
 def _is_unchanged(previous: Case, mask: Mask | None, tree: Tree) -> bool:
-    if mask is not None and previous.mask is not None:
-        return same_voxels(mask, previous.mask)
-    if mask is not None and previous.source.digest:
-        return mask.digest == previous.source.digest
+    if mask is not None:  # a mask that only fits may still have been changed
+        return previous.was_made_from(mask) and (
+            previous.mask is not None or mask.digest == previous.source.digest
+        )
     return len(tree) == len(previous.tree) and all(
         (a.parent, a.standing, a.points.shape) == (b.parent, b.standing, b.points.shape)
         and np.allclose(a.points, b.points, atol=0.01)

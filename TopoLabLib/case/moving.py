@@ -28,7 +28,7 @@ def moved(case: Case, motion: Motion) -> Case:
         unplaced=tuple(replace(lost, edit=_edit(lost.edit, motion)) for lost in old.unplaced),
     )
     pins = tuple(_edit(pin, motion) for pin in case.pins)
-    mask = case.mask and _mask(case.mask, motion, case.graph.points)
+    mask = case.mask and moved_mask(case.mask, motion, case.graph.points)
     return replace(case, structure=structure, pins=pins, mask=mask, draft=None).signed_like(case)
 
 
@@ -44,7 +44,8 @@ def _edit(edit: AnyEdit, motion: Motion) -> AnyEdit:
     return replace(edit, at=as_point(at), along=along, to=edit.to and as_point(to))
 
 
-def _mask(mask: Mask, motion: Motion, probes: np.ndarray) -> Mask | None:
+def moved_mask(mask: Mask, motion: Motion, probes: np.ndarray) -> Mask | None:
+    """None if the motion warps it at these points."""
     origin, *axes = motion(mask.grid.to_lps(np.eye(4, 3, -1)))
     matrix = np.eye(4)
     matrix[:3] = np.column_stack([*(axes - origin), origin])

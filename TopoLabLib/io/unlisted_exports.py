@@ -42,7 +42,7 @@ def _table(columns: str) -> Callable[[bytes], bool]:
 
 def _is_markups(content: bytes) -> bool:
     start = b'v1.0.3.json#", "markups": [{"type": "Curve", "name": '
-    return start in content[:300] and content.endswith(b"}}]}") and b"\n" not in content
+    return start in content[:300] and content.endswith(b"}]}") and b"\n" not in content
 
 
 def _is_preview(content: bytes) -> bool:

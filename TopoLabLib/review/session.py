@@ -213,7 +213,8 @@ class Session:
     def keep_mask(self, mask: Mask) -> None:
         """Save the arteries as they are now, until the tree is made from them. Undo leaves that alone."""
         if (case := self.case.with_draft(mask)) is not self.case:
-            self._follow(case, started=case.draft is not None)
+            only_found = case.mask is not self.case.mask  # that of a case of format 1
+            self._become(case, case.review if only_found else self._worked_on(case, case.draft is not None))
 
     @property
     def can_undo(self) -> bool:

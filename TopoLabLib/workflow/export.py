@@ -99,7 +99,7 @@ def _mask_to_export(case: Case, given: Mask) -> Mask:
     """The arteries that were labelled, perhaps on another grid. The source stands for the case's own."""
     own = case.mask
     if own is None:
-        if case.source.digest and given.digest != case.source.digest:
+        if case.source.digest and not case.was_made_from(given):
             raise InputError(NOT_ITS_MASK)
         return given
     if same_voxels(own, given):

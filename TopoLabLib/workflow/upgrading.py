@@ -6,7 +6,6 @@ from pathlib import Path, PureWindowsPath
 
 from TopoLabLib.case.case import Case, Source
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.same_heart import same_heart
 from TopoLabLib.io.source_links import LINKS_NAME, fingerprint, stamp_of
 from TopoLabLib.io.volumes import read_mask
 
@@ -21,7 +20,7 @@ def with_source_mask(case: Case, folder: Path) -> Case:
             file, mask = fingerprint(path), read_mask(path, source.segments)
         except InputError:
             continue
-        if mask.digest == source.digest and same_heart(case.graph.points, mask.points):
+        if mask.digest == source.digest and case.was_made_from(mask):
             return replace(case, mask=mask, source=replace(moved_to(source, path), file=file))
     return case
 

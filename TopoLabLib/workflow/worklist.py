@@ -111,12 +111,9 @@ class Worklist:
     def with_status(self, *statuses: str) -> list[Entry]:
         return [entry for entry in self.entries if self.state(entry).review.status in statuses]
 
-    def step(self, entry: Entry | None, by: int) -> Entry | None:
-        """The next (1) or previous (-1) case. From None, the first that is new or in progress."""
-        if entry is None:
-            return (self.with_status(*UNFINISHED) or self.entries)[0]
-        index = self.entries.index(entry) + by
-        return self.entries[index] if 0 <= index < len(self.entries) else None
+    def first_unfinished(self) -> Entry:
+        """Or else the first of all."""
+        return next((e for e in self.entries if self.state(e).review.status in UNFINISHED), self.entries[0])
 
     def open(self, entry: Entry, case: Case | None = None) -> Session:
         """A session that saves each action at once. `case` is the first result of a case that has none."""
@@ -144,9 +141,9 @@ class Worklist:
         def save(changed: Case) -> None:
             folder.save(changed, views=changed.review.status == "done")
             forget_note(entry.folder)
-            self._refresh_table()
+            self.refresh_table(entry)
 
-        self._refresh_table()
+        self.refresh_table()
         return Session(case, self.reader, save)
 
     def close(self, entry: Entry) -> None:
@@ -162,34 +159,45 @@ class Worklist:
             self.open(entry).set_status(status, note)
             return
         write_note(entry.folder, entry.mask, Review(status, self.reader, note))
-        self._refresh_table()
+        self.refresh_table()
 
-    def rows(self) -> list[Row]:
-        return [
-            {
-                "case": entry.name,
-                "patient": entry.patient,
-                "reader": state.review.reader,
-                "status": state.review.status,
-                "seconds": round(state.review.seconds),
-                "edits": state.edit_count,
-                "note": state.review.note,
-                "problem": self._without_paths(state.problem, entry),
-                "mask": self._results.relative(entry.mask),
-                "image": self._results.relative(entry.image),
-                "to_check": "" if state.to_check is None else state.to_check,
-            }
-            for entry, state in zip(self.entries, map(self.state, self.entries))
-        ]
+    def set_note(self, entry: Entry, note: str) -> None:
+        """For a case that is not open."""
+        state = self.state(entry)
+        if state.labelled:
+            self.open(entry).set_note(note)
+        else:
+            self.set_aside(entry, state.review.status, note)
 
-    def write_table(self) -> Path:
-        write_owned(self.output, {TABLE_NAME: csv_bytes(self.rows())})
+    def write_table(self, only: Entry | None = None) -> Path:
+        """With `only`, the other cases are as they were last looked up."""
+        if only is not None and only in self._rows:
+            self._rows[only] = self._row(only)
+        else:
+            self._rows = {entry: self._row(entry) for entry in self.entries}
+        write_owned(self.output, {TABLE_NAME: csv_bytes(list(self._rows.values()))})
         return self.output / TABLE_NAME
 
-    def _refresh_table(self) -> None:
+    def refresh_table(self, only: Entry | None = None) -> None:
         # Excel locks the file while it shows it. That must not stop an edit, and the next one writes it anew.
         with suppress(InputError):
-            self.write_table()
+            self.write_table(only)
+
+    def _row(self, entry: Entry) -> Row:
+        state = self.state(entry)
+        return {
+            "case": entry.name,
+            "patient": entry.patient,
+            "reader": state.review.reader,
+            "status": state.review.status,
+            "seconds": round(state.review.seconds),
+            "edits": state.edit_count,
+            "note": state.review.note,
+            "problem": self._without_paths(state.problem, entry),
+            "mask": self._results.relative(entry.mask),
+            "image": self._results.relative(entry.image),
+            "to_check": "" if state.to_check is None else state.to_check,
+        }
 
     def _without_paths(self, text: str, entry: Entry) -> str:
         for path in (entry.mask, entry.folder, *self._roots) if text else ():
@@ -219,6 +227,7 @@ class Worklist:
             for (mask, placed), pair in zip(self._matching.placements.items(), self._pairs.values())
         }
         self.entries = list(self._entry_of.values())
+        self._rows: dict[Entry, Row] = {}
         listed = {entry.name for entry in self.entries}
         for name in sorted({*self._results.headers, *self._results.damaged} - listed, key=natural_order):
             self.entries.append(self._entry_without_mask(name))
@@ -252,7 +261,7 @@ class Worklist:
             return f"{entry.mask.name} has changed since it was labelled", True
         if verdict.likeness is Likeness.UNREADABLE:
             return verdict.problem, False
-        if self.segments and set(self.segments) != set(header.source.segments):
+        if self.segments and header.source.segments and set(self.segments) != set(header.source.segments):
             return "it was labelled with other artery values", True
         return "", False
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from slicer.i18n import tr as _
 
-from TopoLabLib.core.errors import ArteriesNotChosen, InputError
+from TopoLabLib.core.errors import ArteriesNotChosen, InputError, MasksDiffer
 
 
 @dataclass(frozen=True)
@@ -58,4 +58,6 @@ def explain(error: InputError) -> str:
         return _(
             "{cause}; say which are artery in the field Artery values, and open the folder again"
         ).format(cause=error.cause)
+    if isinstance(error, MasksDiffer):
+        return _("{cause}; open the case to choose one").format(cause=error.cause)
     return str(error)

@@ -18,6 +18,7 @@ class Controls:
     def __init__(self, workspace: Workspace, panel: Widget) -> None:
         self._muted = False
         self._status, self._tasks = workspace.status, workspace.tasks
+        self._keep_mask = workspace.keep_mask
         self._panel = panel
         self._keys: list[Any] = []
         self._keypad: list[Any] = []
@@ -44,7 +45,9 @@ class Controls:
                 return
             with self._status.reporting():
                 self._status.tell("")
+                self._keep_mask()
                 action()
+                self._keep_mask()
 
         signal.connect(slot)
 

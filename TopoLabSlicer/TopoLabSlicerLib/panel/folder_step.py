@@ -10,7 +10,8 @@ from TopoLabLib.workflow.worklist import Entry
 from TopoLabSlicerLib.panel.controls import Controls, typed_path
 from TopoLabSlicerLib.panel.reader_field import ReaderField
 from TopoLabSlicerLib.panel.table import Table
-from TopoLabSlicerLib.panel.widgets import Widget, bold, column, form, label, page, row
+from TopoLabSlicerLib.panel.widgets import Choice, Widget, bold, column, form, label, page, row
+from TopoLabSlicerLib.project.arrangement import Arrangement, Filter, Order, left_to_check
 from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.steps import Step
@@ -34,23 +35,31 @@ class FolderStep:
         self._reader = ReaderField(workspace, controls)
         self._chooser = self._folder_chooser(controls)
         self._counts = label()
-        self._table = Table([_("Case"), _("Status"), _("Note")])
+        self._table = Table([_("Case"), _("Status"), _("To check"), _("Note")])
+        self._order, self._filter = Choice(_order_titles()), Choice(_filter_titles())
+        for choice in (self._order, self._filter):
+            controls.connect(choice.widget.activated, self._arrange)
         controls.connect(self._table.widget.cellClicked, self._choose_row)
         self._list = column(
             row(
                 self._counts,
-                controls.button(_("Label all"), work.label_all, _("Label every case that has no result yet")),
+                controls.button(
+                    _("Label all"),
+                    work.label_all,
+                    _("Label every case that has no result yet, or a new mask"),
+                ),
                 controls.button(_("Folders…"), self._toggle_chooser, _("Open another folder")),
                 stretch=0,
             ),
+            row(self._filter.widget, self._order.widget),
             self._table.widget,
             label(_("Click a case to review it.")),
-            stretch=1,
+            stretch=2,
         )
         self.widget = page(self._chooser, self._list, stretch=1)
 
     def refresh(self) -> None:
-        work, entries = self._work, list(self._work.states)
+        work, entries = self._work, self._work.shown
         self.widget.setEnabled(not self._workspace.tasks.busy)
         self._reader.refresh()
         self._chooser.setVisible(self._choosing)
@@ -58,7 +67,7 @@ class FolderStep:
         statuses = [work.state_of(entry).review.status for entry in entries]
         selected = entries.index(work.entry) if work.entry in entries else None
         self._table.show(list(map(self._row, entries)), [STATUS_COLORS[s] for s in statuses], selected)
-        counts = Counter(statuses)
+        counts = Counter(work.state_of(entry).review.status for entry in work.states)
         self._counts.setText(", ".join(f"{counts[s]} {status_title(s)}" for s in STATUS_COLORS if counts[s]))
 
     def _folder_chooser(self, controls: Controls) -> Widget:
@@ -86,8 +95,13 @@ class FolderStep:
 
     def _row(self, entry: Entry) -> list[str]:
         state = self._work.state_of(entry)
-        note = state.review.note or self._work.problems.get(entry) or state.problem
-        return [entry.name, status_title(state.review.status), note]
+        notes = (self._work.problems.get(entry) or state.problem, state.review.note)
+        count = left_to_check(state)
+        to_check = "" if count is None else str(count)
+        return [entry.name, status_title(state.review.status), to_check, "; ".join(filter(None, notes))]
+
+    def _arrange(self) -> None:
+        self._work.arrangement = Arrangement(self._order.value, self._filter.value)
 
     def _open(self) -> None:
         typed = {setting: typed_path(field) for setting, field in self._fields.items()}
@@ -104,4 +118,22 @@ class FolderStep:
     def _choose_row(self) -> None:
         if (index := self._table.selected) is not None:
             self._workspace.step = Step.REVIEW
-            self._work.go_to(list(self._work.states)[index])
+            self._work.go_to(self._work.shown[index])
+
+
+def _order_titles() -> dict[Order, str]:
+    return {
+        Order.NAME: _("By name"),
+        Order.STATUS: _("By status"),
+        Order.MOST_TO_CHECK: _("Most to check first"),
+        Order.LEAST_TO_CHECK: _("Least to check first"),
+    }
+
+
+def _filter_titles() -> dict[Filter | str, str]:
+    titles: dict[Filter | str, str] = {Filter.ALL: _("All cases")}
+    titles |= {status: _("Only {status}").format(status=status_title(status)) for status in STATUS_COLORS}
+    titles[Filter.NEEDS_A_LOOK] = _("With places to check")
+    titles[Filter.NOTHING_TO_CHECK] = _("With nothing to check")
+    titles[Filter.PROBLEM] = _("With a problem")
+    return titles

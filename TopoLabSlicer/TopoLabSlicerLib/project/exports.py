@@ -3,15 +3,17 @@
 from itertools import count
 from pathlib import Path
 
+from slicer.i18n import tr as _
+
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.tree_json import read_header
 from TopoLabLib.outputs.label_maps import label_map
 from TopoLabLib.volume import Mask
 from TopoLabLib.workflow.case_folder import CaseFolder
-from TopoLabLib.workflow.export import export
+from TopoLabLib.workflow.export import export, load_current
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.nodes import Node, safe_name
-from TopoLabSlicerLib.scene.reading import mask_from_node
 from TopoLabSlicerLib.scene.writing import add_segmentation
 from TopoLabSlicerLib.state.open_case import OpenCase
 
@@ -21,33 +23,47 @@ def export_into(opened: OpenCase, parent: Path, by: str) -> Path | None:
     mask = _mask(opened)
     folder = _folder_for(opened, parent)
     if folder.exists():
-        if not app.confirm(f"{folder.path} holds an earlier export of this case. Replace it?"):
+        question = _("{folder} holds an earlier export of this case. Replace it?")
+        if not app.confirm(question.format(folder=folder.path)):
             return None
         folder.load()
-    folder.save(opened.case, views=False)
+        folder.save(opened.case, views=False)
     export(opened.case, folder.path, mask, by)
     return folder.path
 
 
 def export_to_own_folder(opened: OpenCase, folder: Path, by: str) -> None:
-    export(opened.case, folder, _mask(opened), by)
+    mask = _mask(opened)
+    opened.session.save()
+    load_current(CaseFolder(folder))
+    export(opened.case, folder, mask, by)
 
 
 def export_segmentation(opened: OpenCase, by: str) -> Node:
     source = opened.result.source
     name = source.GetScene().GenerateUniqueName(f"{source.GetName()} by {by.replace('scct', 'SCCT segment')}")
     node = add_segmentation(source.GetScene(), name, label_map(opened.case, _mask(opened), by))
+    if (transform := opened.placement.transform_node) is not None:
+        node.SetAndObserveTransformNodeID(transform.GetID())
     views.make_see_through(node)
     return node
 
 
 def _mask(opened: OpenCase) -> Mask:
-    return mask_from_node(opened.result.source, opened.result.segments)
+    if opened.case.draft is not None or opened.case.mask is None:
+        raise InputError(_("The mask has changed since the tree was made. Click Apply first."))
+    return opened.case.mask
 
 
 def _folder_for(opened: OpenCase, parent: Path) -> CaseFolder:
-    """Many patients' segmentations share a name, so a folder that holds another heart is passed over."""
+    """Many patients' segmentations share a name, so a folder that holds anything else is passed over."""
+
+    def is_its_own(folder: CaseFolder) -> bool:
+        try:
+            return read_header(folder.path).source.origin == opened.case.source.origin
+        except InputError:
+            return False
+
     name = safe_name(opened.result.source.GetName()).strip(" .") or "case"
     folders = (CaseFolder(parent / (name if number == 1 else f"{name}-{number}")) for number in count(1))
-    digest = opened.case.source.digest
-    return next(f for f in folders if not f.exists() or read_header(f.path).source.digest == digest)
+    return next(folder for folder in folders if not folder.exists() or is_its_own(folder))

@@ -1,14 +1,18 @@
 """Working through a folder: one case in the scene at a time, and jobs over all of them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.errors import InputError, MasksDiffer
 from TopoLabLib.worker.jobs import ExportEntry, Job, LabelEntry
+from TopoLabLib.workflow.recognition import Preference
 from TopoLabLib.workflow.worklist import Entry, State, Worklist
+from TopoLabSlicerLib.project.arrangement import Arrangement
 from TopoLabSlicerLib.project.loaded_entry import LoadedEntry
+from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.wording import counted
 from TopoLabSlicerLib.state.workspace import Workspace
 from TopoLabSlicerLib.status import explain
@@ -19,10 +23,14 @@ class FolderWork:
         self.worklist: Worklist | None = None
         self.entry: Entry | None = None
         self.segments: tuple[str, ...] = ()  # the values or names that are artery
-        self.states: dict[Entry, State] = {}
+        self.arrangement = Arrangement()
+        self.note = ""  # on the open case, as far as it is typed
+        self.masks_differ = False  # the open case's file and its own mask have both changed
+        self.states: dict[Entry, State] = {}  # as they were when the open case was opened
         self.problems: dict[Entry, str] = {}  # what went wrong with a case since the folder was opened
         self._workspace = workspace
         self._loaded: LoadedEntry | None = None
+        self._label_before_leaving = True
 
     @property
     def case_folder(self) -> Path | None:
@@ -30,67 +38,92 @@ class FolderWork:
         shown = self._loaded is not None and self._loaded.source is self._workspace.inputs.source
         return self.entry.folder if shown and self.entry else None
 
+    @property
+    def shown(self) -> list[Entry]:
+        """The open case keeps its place in the list, whatever is done to it."""
+        return self.arrangement.of(self.states, self.entry)
+
     def state_of(self, entry: Entry) -> State:
         """Only the open case is looked up on disk again, since the panel asks for all after each action."""
-        if entry is self.entry:
-            self.states[entry] = self._open_worklist().state(entry)
-        return self.states[entry]
+        return self._open_worklist().state(entry) if entry == self.entry else self.states[entry]
 
     def open_folder(self, masks: str, images: str, output: str) -> None:
-        if not masks or not output:
-            raise InputError("Choose a folder of masks and a folder for the results.")
+        if not output:
+            raise InputError(_("Choose a folder of masks and a folder for the results."))
         worklist = Worklist(masks, output, images, self._workspace.reader, self.segments)
-        worklist.write_table()
-        self._leave()
-        self.worklist, self.problems = worklist, {}
-        self.go_to(worklist.step(None, 1))
+        self._after_leaving(lambda: self._take_up(worklist))
 
     def go_to(self, entry: Entry | None) -> None:
-        workspace, worklist = self._workspace, self._open_worklist()
-        self._leave()
-        self.entry = entry
-        self.states = {other: worklist.state(other) for other in worklist.entries}
-        if entry is None:
-            return
-        self.problems.pop(entry, None)
-        try:
-            self._loaded = loaded = LoadedEntry(workspace.scene, worklist, entry, self.segments)
-            workspace.choose_from(loaded)
-            workspace.choose_ct(loaded.ct)
-            if loaded.labelled:
-                workspace.show_session(loaded.start_session())
-            if loaded.problem:
-                raise InputError(loaded.problem)
-        except InputError as error:
-            self.problems[entry] = explain(error)
-            raise
+        self._after_leaving(lambda: self._open(entry))
 
     def step(self, by: int) -> None:
-        if (entry := self._open_worklist().step(self.entry, by)) is not None:
-            self.go_to(entry)
+        shown = self.shown
+        index = shown.index(self.entry) + by if self.entry in shown else 0
+        if 0 <= index < len(shown):
+            self.go_to(shown[index])
         else:
-            self._workspace.status.tell(f"This is the {'last' if by > 0 else 'first'} case.")
+            self._workspace.status.tell(
+                _("This is the last case.") if by > 0 else _("This is the first case.")
+            )
 
     def finish(self) -> None:
-        if self.case_folder is None:
-            raise InputError("Click a case in the list first.")
-        self._workspace.current.session.set_status("done")
+        if self.case_folder is None or self.entry is None:
+            raise InputError(_("Click a case in the list first."))
+        if self._workspace.current.case.draft is not None:
+            raise InputError(_("The mask has been edited. Click Apply and check the new tree first."))
+        if self.masks_differ:
+            raise InputError(_("Choose one of the two masks first."))
+        self.set_status("done")
+
+    def set_status(self, status: str) -> None:
+        """With the note, and go on to the next case."""
+        if self.case_folder is not None and self._workspace.opened is not None:
+            self._workspace.opened.session.set_status(status, self.note.strip())
+        elif self.entry is not None:
+            self._open_worklist().set_aside(self.entry, status, self.note.strip())
         self.step(1)
 
-    def skip(self, note: str) -> None:
+    def save_note(self) -> None:
+        if self.entry is None or self.note.strip() == self.state_of(self.entry).review.note:
+            return
         if self.case_folder is not None and self._workspace.opened is not None:
-            self._workspace.opened.session.set_status("skipped", note)
-        elif self.entry is not None:
-            self._open_worklist().set_aside(self.entry, "skipped", note)
-        self.step(1)
+            self._workspace.opened.session.set_note(self.note.strip())
+        else:
+            self._open_worklist().set_note(self.entry, self.note.strip())
+
+    def label_again(self, prefer: Preference | None = None) -> None:
+        """The open case, whose tree is older than its mask."""
+        entry, tasks = self.entry, self._workspace.tasks
+        if entry is None:
+            return
+        self._workspace.keep_mask()
+        self.save_note()
+
+        def done(_problem: str) -> None:
+            self._leave()
+            self._show(entry)
+            self._workspace.status.tell(
+                _("{name} was labelled again from its new mask.").format(name=entry.name)
+            )
+
+        def failed(error: InputError) -> None:
+            self.masks_differ = isinstance(error, MasksDiffer)
+            self.problems[entry] = explain(error)
+            if not self.masks_differ:
+                raise error
+            self._workspace.step = Step.REVIEW
+
+        tasks.run(entry.name, LabelEntry(tasks.model, entry, self.segments, prefer), done, failed)
 
     def label_all(self) -> None:
-        model, entries = self._workspace.tasks.model, self._open_worklist().unlabelled()
-        self._run_over(
-            (_("Labelled 1 case."), _("Labelled {n} cases.")),
-            entries,
-            lambda entry: LabelEntry(model, entry, self.segments),
-        )
+        worklist, model, current = self._open_worklist(), self._workspace.tasks.model, self.entry
+        on_show = self.case_folder is not None and self._workspace.opened is not None
+        entries = [entry for entry in worklist.unlabelled() if not (on_show and entry == current)]
+
+        def job(entry: Entry) -> Job:
+            return LabelEntry(model, entry, self.segments)
+
+        self._run_over((_("Labelled 1 case."), _("Labelled {n} cases.")), entries, job, worklist.examine)
 
     def export_all_done(self, by: str) -> None:
         entries = self._open_worklist().with_status("done")
@@ -98,7 +131,13 @@ class FolderWork:
             (_("Exported 1 case."), _("Exported {n} cases.")), entries, lambda entry: ExportEntry(entry, by)
         )
 
-    def _run_over(self, outcome: tuple[str, str], entries: list[Entry], job: Callable[[Entry], Job]) -> None:
+    def _run_over(
+        self,
+        outcome: tuple[str, str],
+        entries: list[Entry],
+        job: Callable[[Entry], Job],
+        examine: Callable[[Entry], Entry] = lambda entry: entry,
+    ) -> None:
         """One job for each case, so that a bad file stops no other and Cancel loses at most one."""
         workspace, worklist = self._workspace, self._open_worklist()
         failed: list[Entry] = []
@@ -106,7 +145,9 @@ class FolderWork:
         def start(index: int) -> None:
             if index == len(entries):
                 return end()
-            entry = entries[index]
+            entry = examine(entries[index])
+            if entry != entries[index]:
+                self._list_states()
 
             def go_on(problem: str) -> None:
                 self.problems[entry], self.states[entry] = problem, worklist.state(entry)
@@ -116,36 +157,94 @@ class FolderWork:
                 failed.append(entry)
                 go_on(explain(error))
 
-            workspace.tasks.run(f"{entry.name} ({index + 1} of {len(entries)})", job(entry), go_on, fail)
+            title = _("{name} ({number} of {count})").format(
+                name=entry.name, number=index + 1, count=len(entries)
+            )
+            workspace.tasks.run(title, job(entry), go_on, fail)
 
         def end() -> None:
             if self._loaded and self.case_folder and workspace.opened is None and self._loaded.labelled:
                 workspace.show_session(self._loaded.start_session())
             message = counted(len(entries) - len(failed), *outcome)
             if failed:
-                workspace.status.refuse(f"{message} {len(failed)} failed. {self.problems[failed[0]]}")
+                failures = _("{n} failed.").format(n=len(failed))
+                workspace.status.refuse(f"{message} {failures} {self.problems[failed[0]]}")
             else:
                 workspace.status.tell(message)
-            worklist.write_table()
+            worklist.refresh_table()
 
         start(0)
 
+    def _take_up(self, worklist: Worklist) -> None:
+        self.worklist, self.problems = worklist, {}
+        self._open(worklist.first_unfinished())
+        worklist.write_table()
+
+    def _open(self, entry: Entry | None) -> None:
+        entry = entry and self._open_worklist().examine(entry)
+        self._show(entry)
+        if entry is not None and self.states[entry].outdated:
+            self.label_again()
+        elif entry is not None and self.states[entry].problem:
+            self._workspace.status.refuse(f"{entry.name}: {self.states[entry].problem}")
+
+    def _show(self, entry: Entry | None) -> None:
+        workspace, worklist = self._workspace, self._open_worklist()
+        self.entry, self._label_before_leaving = entry, True
+        self._list_states()
+        if entry is None:
+            return
+        self.note = self.states[entry].review.note
+        self.problems.pop(entry, None)
+        try:
+            self._loaded = loaded = LoadedEntry(workspace.scene, worklist, entry)
+            workspace.choose_from(loaded)
+            workspace.choose_ct(loaded.ct)
+            if loaded.labelled:
+                workspace.show_session(loaded.start_session())
+        except InputError as error:
+            self.problems[entry] = explain(error)
+            raise
+        if loaded.problem:
+            self.problems[entry] = loaded.problem
+            workspace.status.refuse(loaded.problem)
+
+    def _list_states(self) -> None:
+        worklist = self._open_worklist()
+        self.states = {entry: worklist.state(entry) for entry in worklist.entries}
+
+    def _after_leaving(self, then: Callable[[], None]) -> None:
+        """Only a result can keep an edited mask, so a case that has none is labelled first."""
+
+        def go_on() -> None:
+            self._leave()
+            then()
+
+        loaded = self._loaded if self.case_folder and self._workspace.opened is None else None
+        if loaded and self._label_before_leaving and loaded.has_unsaved_voxels:
+            self._label_before_leaving = False  # if that fails, the next try leaves the mask in the scene
+            self._workspace.apply(go_on)
+        else:
+            go_on()
+
     def _leave(self) -> None:
+        with suppress(InputError):  # what cannot be saved is asked about next
+            self.save_note()
         self._workspace.leave_home()
-        loaded, self._loaded = self._loaded, None
-        if loaded is None or self.worklist is None or self.entry is None:
+        entry, loaded = self.entry, self._loaded
+        self.entry, self._loaded, self.note, self.masks_differ = None, None, "", False
+        if loaded is None or self.worklist is None or entry is None:
             return
         if not loaded.remove():
-            self._workspace.status.tell(
-                f"The mask of {self.entry.name} stays in the scene, because you edited it. Save it yourself."
-            )
+            message = _("The mask of {name} stays in the scene, because its case does not keep all of it.")
+            self._workspace.status.tell(message.format(name=entry.name))
         try:
-            self.worklist.close(self.entry)
+            self.worklist.close(entry)
         except InputError as error:
-            self.problems[self.entry] = str(error)
+            self.problems[entry] = str(error)
 
     def _open_worklist(self) -> Worklist:
         if self.worklist is None:
-            raise InputError("Open a folder first.")
+            raise InputError(_("Open a folder first."))
         self.worklist.reader = self._workspace.reader
         return self.worklist

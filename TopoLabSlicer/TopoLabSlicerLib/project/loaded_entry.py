@@ -1,18 +1,17 @@
 """One case of a worklist while it is in the scene: its mask, its CT, and the session that saves it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.io.tree_json import read_header
+from TopoLabLib.core.same_heart import same_voxels
 from TopoLabLib.io.volumes import read_image, read_mask
 from TopoLabLib.review.session import Session
+from TopoLabLib.volume import Mask
 from TopoLabLib.workflow.case_folder import CaseFolder
+from TopoLabLib.workflow.export import own_mask
 from TopoLabLib.workflow.worklist import Entry, Worklist
 from TopoLabSlicerLib.scene.drawing import Drawing
 from TopoLabSlicerLib.scene.nodes import Node, batch, remove_node
-from TopoLabSlicerLib.scene.reading import mask_from_node
+from TopoLabSlicerLib.scene.reading import untransformed_mask
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.scene.segments import segment_names
 from TopoLabSlicerLib.scene.writing import add_ct, add_mask
@@ -21,15 +20,12 @@ from TopoLabSlicerLib.scene.writing import add_ct, add_mask
 class LoadedEntry:
     """Files are read by the library and not by Slicer, so that they mean the same as on the command line."""
 
-    def __init__(self, scene: Node, worklist: Worklist, entry: Entry, segments: Sequence[str]) -> None:
+    def __init__(self, scene: Node, worklist: Worklist, entry: Entry) -> None:
         self._scene, self._worklist, self._entry = scene, worklist, entry
-        self._segments = read_header(entry.folder).source.segments if self.labelled else tuple(segments)
-        mask = CaseFolder(entry.folder).load().latest_mask if self.labelled else None
-        mask = mask or read_mask(entry.mask or entry.folder, self._segments)
-        self._digest = mask.digest
-        self.source = add_mask(scene, entry.name, mask)
+        self._mask = self._read_mask()
+        self.source = add_mask(scene, entry.name, self._mask)
         self.ct: Node | None = None
-        self.problem = entry.pairing_problem
+        self.problem = ""
         if entry.image is not None:
             try:
                 self.ct = add_ct(scene, f"{entry.name} CT", read_image(entry.image))
@@ -40,31 +36,42 @@ class LoadedEntry:
     def labelled(self) -> bool:
         return self._worklist.state(self._entry).labelled
 
+    @property
+    def has_unsaved_voxels(self) -> bool:
+        """Whether the scene has a mask, or a further segment, that neither the case nor its source has."""
+        if self.source.GetScene() is None:
+            return False
+        try:
+            shown = untransformed_mask(self.source, list(segment_names(self.source)))
+            if same_voxels(shown, self._mask):
+                return False
+            saved = self._read_mask()
+        except InputError:
+            return True
+        return shown.digest != saved.digest and not same_voxels(shown, saved)
+
     def start_session(self, case: Case | None = None) -> Session:
         """What is on disk goes first; `case` is the result of a first Apply."""
-        if case is None or self.labelled:
-            return self._worklist.open(self._entry)
-        return self._worklist.open(
-            self._entry, replace(case, source=replace(case.source, segments=self._segments))
-        )
+        return self._worklist.open(self._entry, None if self.labelled else case)
 
     def remove(self) -> bool:
-        """False if the mask stays in the scene, because the user has edited it and no file has the edit."""
-        edited = self._is_edited()
+        """False if the mask stays in the scene, because no file has all of it."""
+        stays = self.has_unsaved_voxels
         with batch(self._scene):
             for result in Result.all_in(self._scene):
                 if result.source is self.source:
                     Drawing(result).remove()
             remove_node(self.ct)
-            if not edited:
+            if not stays:
                 remove_node(self.source)
-        return not edited
+        return not stays
 
-    def _is_edited(self) -> bool:
-        if self.source.GetScene() is None:
-            return False
-        try:
-            segments = list(segment_names(self.source))
-            return len(segments) > 1 or mask_from_node(self.source, segments).digest != self._digest
-        except InputError:
-            return True
+    def _read_mask(self) -> Mask:
+        """A result has its own, unless it is of format 1 and its source is no longer as it was."""
+        entry, folder = self._entry, CaseFolder(self._entry.folder)
+        if entry.mask is not None and not self.labelled:
+            return read_mask(entry.mask, self._worklist.segments)
+        case = folder.load()
+        if case.latest_mask is None and entry.mask is not None:
+            return read_mask(entry.mask, case.source.segments)
+        return case.latest_mask or own_mask(case, folder)

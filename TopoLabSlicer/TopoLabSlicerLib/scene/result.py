@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
@@ -9,7 +10,7 @@ from TopoLabLib.io.tree_json import case_from_json, case_to_json
 from TopoLabSlicerLib.scene.nodes import Node, modifying, nodes_of_class
 
 NODE_CLASS = "vtkMRMLScriptedModuleNode"
-FORMAT_ATTRIBUTE, FORMAT = "TopoLab.Format", 1
+FORMAT_ATTRIBUTE, FORMAT = "TopoLab.Format", 2
 
 
 class Result:
@@ -56,12 +57,22 @@ class Result:
             self.node.SetNodeReferenceID("ct", ct and ct.GetID())
 
     def store_case(self, case: Case) -> None:
-        self.node.SetParameter("case", case_to_json(case))
+        with modifying(self.node):
+            self.node.SetAttribute(FORMAT_ATTRIBUTE, str(FORMAT))
+            self.node.SetParameter("case", case_to_json(case))
 
     def load_case(self) -> Case:
         try:
-            if self.node.GetAttribute(FORMAT_ATTRIBUTE) != str(FORMAT):
+            if self.node.GetAttribute(FORMAT_ATTRIBUTE) not in ("1", str(FORMAT)):
                 raise InputError("a newer TopoLab saved it; update TopoLab")
             return case_from_json(self.node.GetParameter("case"))
         except InputError as error:
             raise InputError(f"The result in this scene cannot be opened: {error}.") from error
+
+
+def upgrade_results(scene: Node) -> None:
+    """Take the paths out of results of format 1, also of those that are not opened before the next save."""
+    for result in Result.all_in(scene):
+        if result.node.GetAttribute(FORMAT_ATTRIBUTE) == "1":
+            with suppress(InputError):  # it is refused, with the cause, when it is opened
+                result.store_case(result.load_case())

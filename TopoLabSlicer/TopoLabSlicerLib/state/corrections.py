@@ -5,6 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from slicer.i18n import tr as _
 
+from TopoLabLib.case.edits import Edit
+from TopoLabLib.case.reshape_kinds import Reshape
+from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.alternatives import likeliest_other
 from TopoLabLib.review.session import Change
@@ -74,8 +77,18 @@ class Corrections:
 
     def reshape(self, kind: str, to: np.ndarray | None = None) -> None:
         """An edit of the tree, which the worker must score before it counts."""
+        selection = self._opened.selected
+        self._score(self._opened.session.propose(kind, selection.segment, selection.point, to))
+
+    def remove(self, edit: Edit) -> None:
+        session = self._opened.session
+        if isinstance(edit, Reshape) and session.needs_scores(edit):
+            self._score(session.propose_without(edit))
+        else:
+            self._tell(session.remove(edit))
+
+    def _score(self, proposal: Structure) -> None:
         opened, tasks = self._opened, self._workspace.tasks
-        proposal = opened.session.propose(kind, opened.selected.segment, opened.selected.point, to)
 
         def commit(scoring: Scoring) -> None:
             before = opened.case.scoring.model

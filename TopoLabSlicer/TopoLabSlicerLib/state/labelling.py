@@ -1,10 +1,14 @@
 """One Apply: what goes to the worker, and how its answer takes the place of an earlier result."""
 
+from slicer.i18n import tr as _
+
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.moving import moved
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.session import Change, changes_between
 from TopoLabLib.volume import Image
 from TopoLabLib.worker.jobs import Label, ModelChoice
+from TopoLabLib.workflow.recognition import shows
 from TopoLabSlicerLib.scene.placement import Placement, transform_of
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.state.inputs import Inputs
@@ -23,6 +27,19 @@ class Labelling:
             placement.follow(case.graph.points)
             self._has_moved = placement.has_moved(case.graph.points)
             self._previous = moved(case, placement.to_world) if self._has_moved else case
+            if not shows(self._mask, self._previous):
+                self._forget_previous(case)
+
+    def _forget_previous(self, case: Case) -> None:
+        """Other vessels than before, as when the wrong segment had been ticked."""
+        if case.edits or case.source.file:
+            raise InputError(
+                _(
+                    "These are not the arteries that this case was made from. Tick the earlier segments "
+                    "again, or clone the segmentation in the Data module to label it as a new case."
+                )
+            )
+        self._previous = None
 
     def job(self, image: Image | None) -> Label:
         return Label(self._model, self._mask, image, self._previous)
@@ -36,8 +53,8 @@ class Labelling:
 
     def update(self, opened: OpenCase, case: Case) -> list[Change]:
         self.settle()
-        if not self._has_moved or self._previous is None:
+        if not self._has_moved and self._previous is not None:
             return opened.session.apply(case)
         opened.select(None)
         opened.session.restart(case)
-        return changes_between(self._previous, case)
+        return changes_between(self._previous, case) if self._previous else []

@@ -24,12 +24,13 @@ from TopoLabSlicerLib.scene.drawing import lock_all_curves
 from TopoLabSlicerLib.scene.legend import LegendKeeper
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.reading import world_grid
-from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.scene.result import Result, upgrade_results
 from TopoLabSlicerLib.scene.segments import SEGMENT_EVENTS, mask_nodes
 from TopoLabSlicerLib.scene.writing import add_mask
 from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.inputs import Inputs
 from TopoLabSlicerLib.state.labelling import Labelling
+from TopoLabSlicerLib.state.mask_keeping import MaskKeeper
 from TopoLabSlicerLib.state.open_case import OpenCase
 from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.vessel_viewer import VesselViewer
@@ -58,6 +59,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.reader = Setting.READER.read() or default_reader()
         self._enter_listeners: list[Callable[[], None]] = []
         self._home: Home | None = None
+        self._mask_keeper = MaskKeeper()
         self._tried = ""  # the stamp of the result that was last tried, so that it is refused only once
         self.viewer = VesselViewer(self)
         self._legend = LegendKeeper(self._legend_and_centreline)
@@ -76,6 +78,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         self.addObserver(scene, scene.EndImportEvent, self._on_scene_imported)
         self.addObserver(scene, scene.StartCloseEvent, self._on_scene_closing)
         lock_all_curves(scene)
+        upgrade_results(scene)
 
     @property
     def current(self) -> OpenCase:
@@ -92,6 +95,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         with self.status.reporting():
             for listener in self._enter_listeners:
                 listener()
+            self.keep_mask()
 
     def exit(self) -> None:
         """In another module a click is that module's, such as a stroke in Segment Editor."""
@@ -137,6 +141,11 @@ class Workspace(slicer.util.VTKObservationMixin):
         self._home = home
         self.choose_source(home.source)
 
+    def keep_mask(self) -> None:
+        """Save the arteries with the case, if they have been edited. Done around every action."""
+        if self.opened is not None and not self.tasks.busy and self.inputs.source.GetScene() is not None:
+            self._mask_keeper.keep(self.opened, self.inputs)
+
     def leave_home(self) -> None:
         self.leave_case()
         self._home = None
@@ -145,6 +154,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         """Refuses if corrections could not be saved, unless the user gives them up."""
         if self.opened is not None:
             try:
+                self.keep_mask()
                 self.opened.session.save()
             except InputError as error:
                 if not app.confirm(
@@ -183,7 +193,8 @@ class Workspace(slicer.util.VTKObservationMixin):
         views.look_from(self.scene, "AP cranial", mask.grid.to_lps(mask.voxels))
         self.status.tell(_("This heart is synthetic: code drew it from an atlas. Click Apply."))
 
-    def apply(self) -> None:
+    def apply(self, then: Callable[[], None] = lambda: None) -> None:
+        self.keep_mask()
         labelling, source = Labelling(self.inputs, self.tasks.model, self.opened), self.inputs.source
 
         def done(case: Case) -> None:
@@ -197,6 +208,7 @@ class Workspace(slicer.util.VTKObservationMixin):
             else:
                 self._show_inputs(self.opened.result)
                 self.status.tell(changes_summary(labelling.update(self.opened, case)))
+            then()
 
         self.tasks.run_network(_("Working"), self.inputs.ct, labelling.job, done)
 
@@ -222,13 +234,19 @@ class Workspace(slicer.util.VTKObservationMixin):
         return case.warnings
 
     def cleanup(self) -> None:
+        self._stop_work()
         self.viewer.cleanup()
-        self.tasks.stop()
         self._forget_source()
         self.removeObservers()
         self._clicks.watch([])
         self._legend.watch([])
         self._later.stop()
+
+    def _stop_work(self) -> None:
+        self.tasks.stop()
+        if self._home is not None and self._home.source is self.inputs.source:
+            with self.status.reporting():
+                self.keep_mask()
 
     def _session(self, case: Case) -> Session:
         if self._home is not None and self._home.source is self.inputs.source:
@@ -276,14 +294,15 @@ class Workspace(slicer.util.VTKObservationMixin):
 
     def _on_scene_imported(self, _scene: Node, _event: str) -> None:
         lock_all_curves(self.scene)
+        upgrade_results(self.scene)
 
     def _on_segments_changed(self, _source: Node, _event: str) -> None:
         self.inputs.note_new_segments()
         self._later.start(0)
 
     def _on_scene_closing(self, _scene: Node, _event: str) -> None:
+        self._stop_work()
         with self.status.reporting():
-            self.tasks.stop()
             self._forget_source()
             self.step = Step.INPUT
             self.status.tell("")

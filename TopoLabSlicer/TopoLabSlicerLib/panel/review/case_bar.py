@@ -5,7 +5,7 @@ from functools import partial
 from slicer.i18n import tr as _
 
 from TopoLabSlicerLib.panel.controls import Controls
-from TopoLabSlicerLib.panel.widgets import bold, column, label, row, text_field
+from TopoLabSlicerLib.panel.widgets import PROMPT, banner, bold, column, label, row, text_field
 from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.state.wording import status_title
 from TopoLabSlicerLib.state.workspace import Workspace
@@ -16,8 +16,23 @@ class CaseBar:
         self._workspace, self._work = workspace, work
         self._title = bold(label())
         self._note = text_field(_("Note"))
+        self._note.textChanged.connect(self._take_note)
+        controls.connect(self._note.editingFinished, work.save_note)
+        controls.connect(self._note.returnPressed, self._note.clearFocus)  # so that the keys work again
         self._done = controls.keyed_button(
             "D", _("Done, next"), work.finish, _("Accept all labels of this case")
+        )
+        question = banner(PROMPT)
+        question.setText(_("The mask was edited here, and its file has changed too. Which one counts?"))
+        self._choice = row(
+            question,
+            controls.button(
+                _("The file"), partial(work.label_again, "source"), _("Give up the edits of the mask")
+            ),
+            controls.button(
+                _("The edited one"), partial(work.label_again, "case"), _("The file stays as it is")
+            ),
+            stretch=0,
         )
         self.widget = column(
             row(
@@ -28,10 +43,18 @@ class CaseBar:
             ),
             row(
                 self._note,
-                controls.button(_("Skip"), self._skip, _("Set this case aside, with the note")),
+                controls.button(
+                    _("Discuss"),
+                    partial(work.set_status, "discuss"),
+                    _("Ask for a second opinion, with the note"),
+                ),
+                controls.button(
+                    _("Skip"), partial(work.set_status, "skipped"), _("Set this case aside, with the note")
+                ),
                 self._done,
                 stretch=0,
             ),
+            self._choice,
         )
 
     def refresh(self) -> None:
@@ -39,13 +62,17 @@ class CaseBar:
         self.widget.setVisible(work.entry is not None)
         self.widget.setEnabled(not self._workspace.tasks.busy)
         if work.entry is not None:
-            self._title.setText(
-                f"{work.entry.name} · {status_title(work.state_of(work.entry).review.status)}"
+            review = work.state_of(work.entry).review
+            signed = (
+                _("done by {reader}").format(reader=review.reader)
+                if review.status == "done" and review.reader
+                else ""
             )
+            self._title.setText(f"{work.entry.name} · {signed or status_title(review.status)}")
+        if self._note.property("text") != work.note:
+            self._note.setText(work.note)
+        self._choice.setVisible(work.masks_differ)
         self._done.setEnabled(work.case_folder is not None and self._workspace.opened is not None)
 
-    def _skip(self) -> None:
-        note = self._note.property("text").strip()
-        self._note.clear()
-        self._note.clearFocus()
-        self._work.skip(note)
+    def _take_note(self, text: str) -> None:
+        self._work.note = text

@@ -7,6 +7,7 @@ from TopoLabSlicerLib.panel.input_step import apply_button
 from TopoLabSlicerLib.panel.review.case_bar import CaseBar
 from TopoLabSlicerLib.panel.review.check_list import CheckList
 from TopoLabSlicerLib.panel.review.class_buttons import ClassButtons
+from TopoLabSlicerLib.panel.review.edit_list import EditList
 from TopoLabSlicerLib.panel.review.heading import Heading
 from TopoLabSlicerLib.panel.review.lead_row import LeadRow
 from TopoLabSlicerLib.panel.review.lists import Lists
@@ -15,7 +16,7 @@ from TopoLabSlicerLib.panel.review.scct_list import ScctList
 from TopoLabSlicerLib.panel.review.selected_place import SelectedPlace
 from TopoLabSlicerLib.panel.review.vessel_list import VesselList
 from TopoLabSlicerLib.panel.review.vessel_views_row import VesselViewsRow
-from TopoLabSlicerLib.panel.widgets import Part, column, label, page
+from TopoLabSlicerLib.panel.widgets import Part, column, label, page, row
 from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.state.workspace import Workspace
 
@@ -25,11 +26,12 @@ class ReviewStep:
         self._workspace = workspace
         self._case_bar = CaseBar(workspace, work, controls)
         self._apply = apply_button(workspace, controls)
-        self._empty = column(label(_("There are no labels to review yet.")), self._apply)
+        self._reason = label()
+        self._needs_apply = row(self._reason, self._apply, stretch=0)
         lists = Lists(
             workspace,
             controls,
-            [VesselList(workspace, controls), ScctList(workspace, controls), CheckList(workspace, controls)],
+            [kind(workspace, controls) for kind in (VesselList, ScctList, CheckList, EditList)],
         )
         # These are refreshed only while a case is open.
         self._parts: list[Part] = [
@@ -42,12 +44,18 @@ class ReviewStep:
             Menus(workspace, controls),
         ]
         self._content = column(*(part.widget for part in self._parts), stretch=self._parts.index(lists))
-        self.widget = page(self._case_bar.widget, self._empty, self._content, stretch=2)
+        self.widget = page(self._case_bar.widget, self._needs_apply, self._content, stretch=2)
 
     def refresh(self) -> None:
-        has_case = self._workspace.opened is not None
+        opened = self._workspace.opened
+        has_case = opened is not None
         self._case_bar.refresh()
-        self._empty.setVisible(not has_case)
+        self._needs_apply.setVisible(opened is None or opened.case.draft is not None)
+        self._reason.setText(
+            _("The mask has been edited since the tree was made.")
+            if has_case
+            else _("There are no labels to review yet.")
+        )
         self._apply.setEnabled(not self._workspace.tasks.busy)
         self._content.setVisible(has_case)
         if has_case:

@@ -1,0 +1,50 @@
+"""Tells the open case when its arteries have been edited in the scene, so that it keeps them."""
+
+from TopoLabLib.case.moving import moved_mask
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.volume import Mask
+from TopoLabSlicerLib.scene.nodes import Node
+from TopoLabSlicerLib.state.inputs import Inputs
+from TopoLabSlicerLib.state.open_case import OpenCase
+
+
+class MaskKeeper:
+    """Reading the voxels takes a moment, so it is done only when they, or the case's own, have changed."""
+
+    def __init__(self) -> None:
+        self._seen: object = None
+
+    def keep(self, opened: OpenCase, inputs: Inputs) -> None:
+        if self._stamp(opened, inputs) == self._seen:
+            return
+        try:
+            if (mask := mask_in_case(opened, inputs)) is not None:
+                opened.session.keep_mask(mask)
+        finally:
+            self._seen = self._stamp(opened, inputs)
+
+    @staticmethod
+    def _stamp(opened: OpenCase, inputs: Inputs) -> object:
+        own = opened.case.latest_mask
+        return opened.result.node.GetID(), own and own.digest, _times(inputs.source, inputs.ticked)
+
+
+def mask_in_case(opened: OpenCase, inputs: Inputs) -> Mask | None:
+    """The ticked arteries where the case has them. None if they are empty, or were warped since Apply."""
+    try:
+        mask = inputs.mask()
+    except InputError:
+        return None
+    opened.follow_transform()
+    if not opened.placement.has_moved(opened.case.graph.points):
+        return mask
+    return moved_mask(mask, opened.placement.from_world, opened.centreline)
+
+
+def _times(source: Node, segments: list[str]) -> list[tuple[str, int]]:
+    if not source.IsA("vtkMRMLSegmentationNode"):
+        return [(key, source.GetImageData().GetMTime()) for key in segments]
+    segmentation = source.GetSegmentation()
+    kind = segmentation.GetSourceRepresentationName()
+    stored = {key: segmentation.GetSegmentRepresentation(key, kind) for key in segments}
+    return [(key, voxels.GetMTime() if voxels else 0) for key, voxels in stored.items()]

@@ -65,6 +65,11 @@ class Canvas:
 
     def show_marks(self, marks: Marks) -> None:
         self._set_lines(self.lines, marks)
+        places = slicer.util.arrayFromMarkupsControlPoints(self.texts)[:, :2].tolist()
+        if places == [[x, y] for _, x, y in marks.texts]:  # at each step, and much quicker
+            for index, (text, *_) in enumerate(marks.texts):
+                self.texts.SetNthControlPointLabel(index, text)
+            return
         with modifying(self.texts):
             self.texts.RemoveAllControlPoints()
             for text, x, y in marks.texts:

@@ -168,8 +168,10 @@ def _outlines(inside: np.ndarray) -> list[np.ndarray]:
     contour = vtk.vtkFlyingEdges2D()
     contour.SetInputData(image)
     contour.SetValue(0, 0.5)
-    contour.Update()
-    if not (lines := contour.GetOutput()).GetNumberOfLines():
-        return []
-    points = PIXEL_MM * vtk_to_numpy(lines.GetPoints().GetData())[:, :2]
-    return list(points[vtk_to_numpy(lines.GetLines().GetConnectivityArray()).reshape(-1, 2)])
+    joined = vtk.vtkStripper()
+    joined.SetInputConnection(contour.GetOutputPort())
+    joined.JoinContiguousSegmentsOn()
+    joined.Update()
+    lines = joined.GetOutput()
+    cells = map(lines.GetCell, range(lines.GetNumberOfCells()))
+    return [PIXEL_MM * vtk_to_numpy(cell.GetPoints().GetData())[:, :2] for cell in cells]

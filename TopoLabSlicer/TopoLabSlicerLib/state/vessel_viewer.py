@@ -26,7 +26,9 @@ class VesselViewer(slicer.util.VTKObservationMixin):
         self.turn = 0.0  # degrees about the vessel's axis
         self.views: VesselViews | None = None
         self._workspace, self._scene = workspace, workspace.scene
-        self._layout = VesselLayout(self._scene.GetFirstNodeByClass("vtkMRMLLayoutNode"))
+        layout = self._scene.GetFirstNodeByClass("vtkMRMLLayoutNode")
+        self._has_views = layout is not None  # not without a main window
+        self._layout = VesselLayout(layout or slicer.vtkMRMLLayoutNode())
         self._entered = self._dragging = False
         self._mouse: list[tuple[Any, int]] = []
         self._ct_display: Node = None
@@ -43,7 +45,7 @@ class VesselViewer(slicer.util.VTKObservationMixin):
         return self._layout.is_shown
 
     def follow(self) -> None:
-        if self._scene.IsBatchProcessing():
+        if self._scene.IsBatchProcessing() or not self._has_views:
             return
         if self._entered and not self._layout.is_shown:  # another was chosen in Slicer's toolbar
             self.wanted = False

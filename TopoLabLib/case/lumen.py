@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from TopoLabLib.case.naming import join_path
 from TopoLabLib.core.polyline import arc_lengths, interpolate, unit
@@ -156,7 +157,7 @@ def _along_rays(image: Image, centres: np.ndarray, steps: np.ndarray) -> np.ndar
 def _clear_of(line: _Line, parent: _Line, voxel_mm: float) -> np.ndarray:
     """A branch's centreline starts on its parent's axis. Which of its points have a lumen of their own?"""
     start = line.points[line.arc < MAX_RADIUS_MM]
-    distances = np.linalg.norm(start[:, None] - parent.points, axis=2) - parent.radii
+    distances = cdist(start, parent.points) - parent.radii
     clear = distances.min(axis=1) > line.radii[: len(start)] / 2 + voxel_mm
     return np.arange(len(line.arc)) >= (clear.argmax() if clear.any() else len(start))
 

@@ -10,7 +10,7 @@ import vtk
 from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
 
-ROW_PIXELS, BAR_PIXELS, LETTER_PIXELS = 17, 28, 7
+ROW_PIXELS, BAR_PIXELS, LETTER_PIXELS = 18, 26, 6.5
 CLEARANCE = 0.03  # round a centreline, for its curve and its name, as a share of the view's diagonal
 CORNERS = ((0.99, 0.99), (0.99, 0.01), (0.01, 0.99), (0.01, 0.01))
 

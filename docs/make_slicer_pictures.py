@@ -88,7 +88,10 @@ def folder_of_cases(panel: Any, folder: Path) -> None:
     hide_box(panel)
     panel.press("LAO cranial")
     pieces = (worklist, panel_picture(panel), view_picture(panel.world.three_d))
-    save("slicer-folder.jpg", [(piece, place * (worklist.width + GAP), 0) for place, piece in enumerate(pieces)])
+    save(
+        "slicer-folder.jpg",
+        [(piece, place * (worklist.width + GAP), 0) for place, piece in enumerate(pieces)],
+    )
 
 
 def hide_box(panel: Any) -> None:

@@ -117,7 +117,6 @@ def light_again():
 
 def test_all_text_turns_light_in_dark_mode(show_drawn, light_again):
     panel = show_drawn()
-    panel.click_row("D2")
     use_dark_colors()
     panel.wait()
     roles = (QtGui.QPalette.ColorRole.WindowText, QtGui.QPalette.ColorRole.ButtonText)

@@ -165,3 +165,11 @@ def test_the_masks_surface_shows_in_a_worklist_and_stays_hidden_once_hidden(pane
     assert (panel.world.screenshot() != shown).any(axis=2).sum() > 500
     panel.press("Next")
     assert not surface().GetDisplayNode().GetVisibility3D()
+
+
+def test_the_whole_heart_shows_in_a_narrow_3d_view(show_drawn):
+    panel = show_drawn()
+    panel.world.window.SetSize(200, 520)
+    panel.press("LAO")
+    pixels = np.array([panel.world.pixel(point) for point in panel.case.graph.points[::10] * FLIP])
+    assert (pixels >= 0).all() and (pixels < (200, 520)).all()

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import slicer
+from slicer.i18n import tr as _
 
 from TopoLabLib.core.errors import InputError
 
@@ -29,10 +30,20 @@ def views() -> list[tuple[Any, Any]]:
     ]
 
 
+def aspect_3d() -> float:
+    """The width of the narrowest 3D view on show, against its height."""
+    sizes = [
+        interactor.GetRenderWindow().GetSize()
+        for view, interactor in views()
+        if view.IsA("vtkMRMLViewNode") and view.IsMappedInLayout()
+    ]
+    return float(min((width / height for width, height in sizes if width and height), default=1))
+
+
 def python_executable() -> str:
     if executable := shutil.which("PythonSlicer"):
         return executable
-    raise InputError("Slicer's PythonSlicer program was not found. Start Slicer from its own launcher.")
+    raise InputError(_("Slicer's PythonSlicer program was not found. Start Slicer from its own launcher."))
 
 
 def process_events() -> None:

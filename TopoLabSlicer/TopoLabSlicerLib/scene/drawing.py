@@ -16,7 +16,7 @@ from TopoLabSlicerLib.scene.placement import OFFSET_ROLE
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.scene.surface import add_surface, show_surface
 
-CURVE_WIDTH, VESSEL_WIDTH, SEGMENT_WIDTH = 1.6, 2.3, 3.1  # any curve, and those that are selected
+CURVE_WIDTH, VESSEL_WIDTH, SEGMENT_WIDTH = 1.2, 1.9, 2.7  # any curve, and those that are selected
 FOLDER_ATTRIBUTE = "TopoLab.Folder"
 OVERLAYS: dict[str, Callable[[Node], Node]] = {
     "names": partial(overlays.add_captions, name="Vessel names", glyph_scale=0.05, text_scale=3.2),

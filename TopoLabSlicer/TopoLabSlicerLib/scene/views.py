@@ -11,24 +11,24 @@ MARGIN = 1.04
 MAX_TILT = np.radians(60)
 
 
-def look_from(scene: Node, angle: str, points: np.ndarray) -> None:
+def look_from(scene: Node, angle: str, points: np.ndarray, aspect: float = 1.0) -> None:
     """See the points from the detector's side."""
-    _aim_camera(scene, C_ARM_VIEWS[angle], points)
+    _aim_camera(scene, C_ARM_VIEWS[angle], points, aspect)
 
 
-def turn_to(scene: Node, point: np.ndarray, points: np.ndarray) -> None:
+def turn_to(scene: Node, point: np.ndarray, points: np.ndarray, aspect: float) -> None:
     """See the heart from the side on which the point lies, so that nothing is in front of it."""
     left, back, up = point - (points.min(axis=0) + points.max(axis=0)) / 2
     tilt = np.clip(np.arctan2(up, np.hypot(left, back)), -MAX_TILT, MAX_TILT)
-    _aim_camera(scene, CArm(*np.degrees([np.arctan2(left, -back), tilt])), points)
+    _aim_camera(scene, CArm(*np.degrees([np.arctan2(left, -back), tilt])), points, aspect)
 
 
-def _aim_camera(scene: Node, view: CArm, points: np.ndarray) -> None:
-    """The points fill the view, with the head up."""
+def _aim_camera(scene: Node, view: CArm, points: np.ndarray, aspect: float) -> None:
+    """The points fill a view whose width is `aspect` times its height, with the head up."""
     towards_viewer = to_ras(view.to_detector)
     ras = to_ras(points)
     centre = (ras.min(axis=0) + ras.max(axis=0)) / 2
-    radius = max(float(np.linalg.norm(ras - centre, axis=1).max()), 10.0) * MARGIN
+    radius = max(float(np.linalg.norm(ras - centre, axis=1).max()), 10.0) * MARGIN / min(aspect, 1)
     for node in nodes_of_class(scene, "vtkMRMLCameraNode"):
         camera = node.GetCamera()
         camera.SetFocalPoint(*centre)

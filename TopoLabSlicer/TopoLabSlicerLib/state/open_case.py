@@ -14,6 +14,7 @@ from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.alternatives import likeliest_other
 from TopoLabLib.review.doubt import to_check
 from TopoLabLib.review.session import Session
+from TopoLabSlicerLib import app
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.clicks import Click
 from TopoLabSlicerLib.scene.drawing import Drawing
@@ -89,7 +90,7 @@ class OpenCase:
         self.finding = finding
         place = self.placement.to_world(np.array(finding.at))
         views.centre_slices(self._scene, place)
-        views.turn_to(self._scene, place, self.centreline)
+        views.turn_to(self._scene, place, self.centreline, app.aspect_3d())
 
     @property
     def open_finding(self) -> Finding | None:
@@ -116,7 +117,7 @@ class OpenCase:
         self.drawing.draw_surface(self.case.mask, visible=not Setting.SURFACE_HIDDEN.read())
 
     def look_from(self, angle: str) -> None:
-        views.look_from(self._scene, angle, self.centreline)
+        views.look_from(self._scene, angle, self.centreline, app.aspect_3d())
 
     def bring_into_view(self) -> None:
         self.look_from("AP cranial")

@@ -15,7 +15,8 @@ from TopoLabSlicerLib.state.workspace import Workspace
 KEYS = "1234567890UIOP"
 OTHER_KEY = "X"
 COLUMNS = 4
-HIGHLIGHT, HIGHLIGHT_TEXT = "#1560bd", "#ffffff"
+# The colours of a button and of its text. Its own class looks like the selected row of a table.
+OWN, LIKELIEST_OTHER = ("#2f8fe0", "#ffffff"), ("#ffdf94", "#000000")
 
 
 class ClassButtons:
@@ -49,7 +50,10 @@ class ClassButtons:
         other = opened.likeliest_other()
         for name, button in zip(case.scheme.names, self._buttons):
             button.setChecked(name == label)
-            _highlight(button, name == other)
+            _paint(
+                bold(button, name == other),
+                OWN if name == label else LIKELIEST_OTHER if name == other else None,
+            )
         self._other.setEnabled(other is not None)
         self._other.setText(
             keyed(OTHER_KEY, _("{name} instead").format(name=other) if other else _("Next likeliest"))
@@ -76,9 +80,9 @@ class ClassButtons:
             self._corrections.label(names[place])
 
 
-def _highlight(button: Widget, on: bool) -> None:
+def _paint(button: Widget, colors: tuple[str, str] | None) -> None:
     palette = qt.QPalette()
-    for group in (qt.QPalette.Active, qt.QPalette.Inactive) if on else ():
-        palette.setColor(group, qt.QPalette.Button, qt.QColor(HIGHLIGHT))
-        palette.setColor(group, qt.QPalette.ButtonText, qt.QColor(HIGHLIGHT_TEXT))
-    bold(button, on).setPalette(palette)
+    for role, color in zip((qt.QPalette.Button, qt.QPalette.ButtonText), colors or ()):
+        for group in (qt.QPalette.Active, qt.QPalette.Inactive):
+            palette.setColor(group, role, qt.QColor(color))
+    button.setPalette(palette)

@@ -17,6 +17,9 @@ LONG_NAME = "W" * 40
 
 def assert_fits(panel):
     """In each step and each list, with no caption cut short and no tab out of sight."""
+    size = (panel.window.sizeHint().width(), PANEL_SIZE[1])
+    assert size[0] <= PANEL_SIZE[0]
+    panel.window.resize(*size)
     lists = [tab for tab in panel.tabs if tab not in panel.steps]
     for title in (*panel.steps, *lists):
         message = panel.workspace.status.message
@@ -24,8 +27,8 @@ def assert_fits(panel):
         panel.workspace.status.message = message
         panel.workspace.status.announce()
         panel.wait()
-        assert panel.window.size().toTuple() == PANEL_SIZE, title
-        assert panel.window.heightForWidth(PANEL_SIZE[0]) <= PANEL_SIZE[1], title
+        assert panel.window.size().toTuple() == size and panel.window.sizeHint().width() == size[0], title
+        assert panel.window.heightForWidth(size[0]) <= size[1], title
         for button in panel.shown(QtWidgets.QPushButton):
             needed = button.fontMetrics().horizontalAdvance(button.text()) + button.iconSize().width() * (
                 not button.icon().isNull()
@@ -58,7 +61,7 @@ def test_nothing_moves_whatever_is_selected(show_drawn):
         panel.click_row(name)
         places = [b.mapTo(panel.window, b.rect().center()) for b in panel.shown(QtWidgets.QPushButton)]
         classes = [caption for caption in panel.buttons if caption in panel.case.scheme.names]
-        layouts.add((panel.window.minimumSizeHint().width(), *(p.toTuple() for p in places), *classes))
+        layouts.add((panel.window.sizeHint().width(), *(p.toTuple() for p in places), *classes))
     assert len(layouts) == 1 and tuple(classes) == tuple(panel.case.scheme.names)
 
 

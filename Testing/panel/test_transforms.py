@@ -78,3 +78,8 @@ def test_corrections_follow_a_turn_and_a_warp_also_through_a_saved_scene(panel, 
     panel.wait()
     panel.workspace.inputs.source.SetAndObserveTransformNodeID(None)
     assert_corrected_at(panel, ON_DIAGONAL)
+
+    put_under(panel.workspace.inputs.source, warp())
+    panel.wait()
+    panel.workspace.inputs.source.HardenTransform()
+    assert_corrected_at(panel, transformed(warp(), ON_DIAGONAL))

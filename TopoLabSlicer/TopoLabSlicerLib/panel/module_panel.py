@@ -14,10 +14,15 @@ from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.workspace import Workspace
 
+WIDTH_IN_LETTERS = 55
+
 
 class ModulePanel:
     def __init__(self, workspace: Workspace) -> None:
         self.widget = qt.QWidget()
+        # Slicer makes its panel as wide as a module would like to be, so no text may have a say in that.
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Preferred)
+        self.widget.setMinimumWidth(self.widget.fontMetrics().boundingRect("x" * WIDTH_IN_LETTERS).width())
         self._workspace = workspace
         self._controls = controls = Controls(workspace, self.widget)
         self.folder_work = work = FolderWork(workspace)

@@ -19,7 +19,7 @@ from TopoLabSlicerLib.scene.nodes import LABELMAP, Node, remove_node, to_ras, vt
 from TopoLabSlicerLib.scene.reading import mask_from_node
 from TopoLabSlicerLib.scene.result import Result
 
-OFFSET_ROLE, VOXELS_PARAMETER = "offset", "voxels_to_ras"
+OFFSET_ROLE, PARENT_ROLE, VOXELS_PARAMETER = "offset", "source_transform", "voxels_to_ras"
 SAME_PLACE_MM = 0.01
 
 
@@ -46,30 +46,41 @@ class Placement:
     def settle(self, transform: Any | None) -> None:
         """The case now lies in the world as it was while the segmentation had this transform."""
         self._set_offset(transform and transform.GetInverse())
-        self._node.SetParameter(VOXELS_PARAMETER, json.dumps(_voxels_to_ras(self._result.source).tolist()))
+        self._note_source()
 
     def follow(self, points: np.ndarray) -> None:
         """Keep up with another transform, or one that was hardened. The points are the centreline's."""
-        source = self._result.source
-        if (offset := self._node.GetNodeReference(OFFSET_ROLE)) is not None:
-            offset.SetAndObserveTransformNodeID(source.GetTransformNodeID())
+        source, offset = self._result.source, self._node.GetNodeReference(OFFSET_ROLE)
+        was_under, parent = self._node.GetNodeReference(PARENT_ROLE), source.GetParentTransformNode()
         before, now = np.array(json.loads(self._node.GetParameter(VOXELS_PARAMETER))), _voxels_to_ras(source)
-        if not np.allclose(before, now):
-            with suppress(InputError):  # an emptied mask shows nothing of where it went
-                self._follow_hardening(now @ np.linalg.inv(before), points)
-                self._node.SetParameter(VOXELS_PARAMETER, json.dumps(now.tolist()))
+        if was_under is parent and np.allclose(before, now):
+            return
+        if offset is not None:
+            offset.SetAndObserveTransformNodeID(source.GetTransformNodeID())
+        # Hardening changes the same things as resampling or leaving a transform. The mask tells them apart.
+        hardenings = [
+            slicer.util.vtkMatrixFromArray(now @ np.linalg.inv(before)),
+            _between(was_under, parent),
+        ]
+        with suppress(InputError):  # an emptied mask shows nothing of where it went
+            self._take_best([_chain(_between(offset or parent, parent), step) for step in hardenings], points)
+        self._note_source()
 
-    def _follow_hardening(self, change: np.ndarray, points: np.ndarray) -> None:
-        """Resampling changes the voxels' matrix too, but moves no artery. The mask tells the two apart."""
-        mask = mask_from_node(self._result.source, self._result.segments)
-        voxels, parent = KDTree(mask.grid.to_lps(mask.voxels)), self._result.source.GetParentTransformNode()
-        hardened = vtk.vtkGeneralTransform()
-        hardened.Concatenate(slicer.util.vtkMatrixFromArray(change))
-        if (offset := self._node.GetNodeReference(OFFSET_ROLE)) is not None:
-            hardened.Concatenate(_copy(_between(offset, parent)))
-        moved = _through(parent, None, _transformed(hardened, points))
-        if voxels.query(moved)[0].mean() < voxels.query(self.to_world(points))[0].mean():
-            self._set_offset(hardened)
+    def _take_best(self, offsets: list[Any], points: np.ndarray) -> None:
+        """The one that puts the centreline on the mask, unless the present offset does that as well."""
+        source = self._result.source
+        voxels = KDTree(mask_from_node(source, self._result.segments).points)
+        placed = (
+            _through(source.GetParentTransformNode(), None, _transformed(one, points)) for one in offsets
+        )
+        present, *others = (voxels.query(line)[0].mean() for line in (self.to_world(points), *placed))
+        if min(others) < present - SAME_PLACE_MM:
+            self._set_offset(offsets[int(np.argmin(others))])
+
+    def _note_source(self) -> None:
+        source = self._result.source
+        self._node.SetParameter(VOXELS_PARAMETER, json.dumps(_voxels_to_ras(source).tolist()))
+        self._node.SetNodeReferenceID(PARENT_ROLE, source.GetTransformNodeID())
 
     def _set_offset(self, transform: Any | None) -> None:
         remove_node(self._node.GetNodeReference(OFFSET_ROLE))
@@ -91,6 +102,15 @@ def transform_of(source: Node) -> Any | None:
     """A copy of the node's transform to the world as it is now, or None if it has none."""
     parent = source.GetParentTransformNode()
     return parent and _copy(_between(parent, None))
+
+
+def _chain(first: Any, then: Any) -> Any:
+    """A copy of both, one after the other. Each is a transform or a matrix."""
+    chain = vtk.vtkGeneralTransform()
+    chain.PostMultiply()
+    chain.Concatenate(first)
+    chain.Concatenate(then)
+    return _copy(chain)
 
 
 def _copy(transform: Any) -> Any:

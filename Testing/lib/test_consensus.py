@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -123,6 +124,19 @@ def test_the_same_corrections_by_other_clicks_are_no_difference():
 def test_a_name_on_which_both_agree_outlasts_a_decision_beside_it():
     merged = consensus_of(read("AB"), read("CD", label("d1", "S"), name("d2", "D2")))
     assert name_of(settled(merged, "B"), "d2") == "D2"
+
+
+def test_a_tag_is_taken_to_its_own_length_whoever_split_the_segment():
+    def half(session):
+        reshape("split", "lad4")(session)
+        session.tag(session.case.segment_at(point_on("lad4", 0.8)), "stent")
+
+    for readings in permutations([read("AB", half), read("CD", tag("lad4", "stent"))]):
+        case = consensus_of(*readings)
+        [difference] = case.open_differences
+        for side in (1, 0):
+            case = settle(case, difference, "AB"[side], "EF", SCORER)
+            assert_same_reading(case, readings[side])
 
 
 def test_trees_that_were_found_differently_in_one_mask_can_be_settled():

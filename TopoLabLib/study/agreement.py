@@ -140,9 +140,14 @@ def _figure(measure: str, patients: list[Table]) -> Figure:
     totals = firsts.sum(axis=1)
     shares, chances = weights @ same / totals, (firsts * seconds).sum(axis=1) / totals**2
     kappas = (shares - chances) / np.where(chances < 1 - 1e-12, 1 - chances, np.nan)
-    interval = _wilson(shares[0], count) if measure == DOMINANCE else _percentiles(shares[1:], count)
-    kappa = Estimate(float(kappas[0]), *_percentiles(kappas[1:], count))
-    return Figure(measure, count, Estimate(float(shares[0]), *interval), kappa)
+    of_share, of_kappa = _percentiles(shares[1:], count), _percentiles(kappas[1:], count)
+    if measure == DOMINANCE:
+        of_share = _wilson(shares[0], count)
+        if of_kappa[0] == 1:
+            of_kappa = max(-1.0, float((of_share[0] - chances[0]) / (1 - chances[0]))), 1.0
+    return Figure(
+        measure, count, Estimate(float(shares[0]), *of_share), Estimate(float(kappas[0]), *of_kappa)
+    )
 
 
 def _percentiles(values: np.ndarray, patients: int) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from TopoLabLib.case.case import MAX_CLICK_MM, Case
 from TopoLabLib.case.consensus import AS_SHOWN, OF_THE_LABELS, SIDES, Course, Difference, Version
 from TopoLabLib.case.edits import Edit
 from TopoLabLib.case.locating import REACH_MM, STEP_MM, Locator
-from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Decision, Label, Pin
+from TopoLabLib.case.pin_kinds import WHOLE_CASE, Confirm, Decision, Label, Pin, ScctTag, Tag
 from TopoLabLib.case.reshape_kinds import Reshape
 from TopoLabLib.case.structure import Structure
 from TopoLabLib.core.errors import InputError
@@ -72,17 +72,25 @@ def take(
 ) -> Case:
     own, other = _versions(difference, side)
     before = [Course(segment.points, label) for segment, label in zip(case.tree.segments, case.labels)]
+    tagged = {pin: [before[segment]] for pin, segment in case.placed.of(Tag).items()}
+    tagged |= {edit: list(own.courses) for edit in own.edits if isinstance(edit, Tag)}
     if needs_network(case, difference, side):
         case = _with_tree(case, own, other, scorer, image)
     taken = _carried(own.courses, case.structure.locator) if difference.aspect in OF_THE_LABELS else {}
     labels = _carried(before, case.structure.locator) | taken
+
+    untagged = {
+        e.value: _carried(other.courses, case.structure.locator) for e in other.edits if isinstance(e, Tag)
+    }
 
     def is_outdated(pin: Pin) -> bool:
         replaced = any(isinstance(e, Pin) and e.replaces(pin, False) for e in (*own.edits, *other.edits))
         contradicted = (
             isinstance(pin, Label) and taken.get(case.placed.segments.get(pin, -1), pin.value) != pin.value
         )
-        return pin not in own.edits and (pin in other.edits or replaced or contradicted)
+        # The other reader's tag may have been spread over more segments than it had.
+        spread = isinstance(pin, Tag) and case.placed.segments.get(pin) in untagged.get(pin.value, ())
+        return pin not in own.edits and (pin in other.edits or replaced or contradicted or spread)
 
     kept = tuple(pin for pin in case.pins if not is_outdated(pin))
     case = replace(case, pins=kept + tuple(e for e in own.edits if isinstance(e, Pin) and e not in kept))
@@ -90,11 +98,27 @@ def take(
     for wanted, kind in ((taken, Label), (labels, Confirm)):
         held = {s: label for s, label in wanted.items() if label and case.tree.segments[s].is_artery}
         case = case.holding(held, kind, by)
+    for tag, courses in tagged.items():
+        if tag in case.pins and not isinstance(tag, ScctTag):
+            case = _with_tag_along(case, tag, courses)
     return case
 
 
 def _versions(difference: Difference, side: str) -> tuple[Version, Version]:
-    return difference.versions[SIDES.index(side)], difference.versions[1 - SIDES.index(side)]
+    """The one to take, and the other. A split that a tag needs does no harm, so it is never taken back."""
+    own, other = difference.versions[SIDES.index(side)], difference.versions[1 - SIDES.index(side)]
+    if difference.aspect == "tag":
+        other = replace(other, edits=tuple(edit for edit in other.edits if isinstance(edit, Tag)))
+    return own, other
+
+
+def _with_tag_along(case: Case, tag: Tag, courses: Sequence[Course]) -> Case:
+    """A tag marks one segment, and a split or a new fork may have made several of it."""
+    for segment in _carried(courses, case.structure.locator):
+        if tag.value not in case.tags(segment):
+            at, along = case.structure.locator.anchor(segment)
+            case = case.with_pin(segment, Tag(at, along, value=tag.value, by=tag.by, time=tag.time))
+    return case
 
 
 def _reshapes(case: Case, own: Version, other: Version) -> tuple[Edit, ...]:

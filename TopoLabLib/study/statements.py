@@ -13,6 +13,7 @@ from TopoLabLib.case.consensus import Course, Difference, Version
 from TopoLabLib.case.edits import DOMINANCES, TAGS
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.case.pin_kinds import Conduit, Dominance, Pin, ScctStart
+from TopoLabLib.case.reshape_kinds import Split
 from TopoLabLib.case.scct import extent_of
 from TopoLabLib.case.stretches import Stretch, course_of
 from TopoLabLib.study.alignment import MIN_DIFFERENCE_MM, View, components, samples_on, tagged_samples
@@ -92,7 +93,10 @@ def _tags(cases: Cases, views: Views) -> Iterator[Difference]:
                 stretches = [stretch for pin in pins for stretch in case.tagged[pin]]
                 vessels = " + ".join(dict.fromkeys(case.vessel_of[s.segment].name for s in stretches))
                 text = f"{tag} on {view.steps[samples].sum():.0f} mm of {vessels}" if pins else "none"
-                versions.append(Version(text, _courses(case, stretches), pins))
+                segments = {stretch.segment for stretch in stretches}
+                versions.append(
+                    Version(text, _courses(case, stretches), (*_splits_at(case, segments), *pins))
+                )
             if differs:
                 yield _difference("tag", versions)
 
@@ -107,6 +111,13 @@ def _dominance(cases: Cases) -> Iterator[Difference]:
         courses = _courses(case, course_of(case.tree, segments))
         versions.append(Version(case.dominance, courses, tuple(case.placed.of(Dominance)) or derived))
     yield _difference("dominance", versions)
+
+
+def _splits_at(case: Case, segments: set[int]) -> list[Split]:
+    """The reader's own splits at which these segments end."""
+    ends = np.reshape([case.tree.segments[segment].points[[0, -1]] for segment in segments], (-1, 3))
+    splits = (edit for edit in case.structure.edits if isinstance(edit, Split))
+    return [split for split in splits if (np.linalg.norm(ends - np.array(split.at), axis=1) < 1).any()]
 
 
 def _segments_of(view: View, flags: np.ndarray) -> list[int]:

@@ -207,7 +207,6 @@ def test_refusals_are_plain_and_leave_the_scene_as_it_was(panel, mask, tmp_path)
 
 def test_the_worker_can_be_cancelled_may_die_stays_warm_and_ends_with_the_scene(start_module, world, mask):
     scene = world.scene
-    events = (scene.NodeAddedEvent, scene.StartCloseEvent)
     panel = start_module(own_worker=True)
     source = add_mask(scene, "heart", mask)
     panel.wait()
@@ -235,9 +234,10 @@ def test_the_worker_can_be_cancelled_may_die_stays_warm_and_ends_with_the_scene(
     panel.wait(until=lambda: has_ended(warm) and has_ended(cancelled))
     assert "Undo" not in panel.buttons and panel.ticks == {}
     assert not source.HasObserver(slicer.vtkSegmentation.SegmentAdded)
-    assert {event for _, event, *_ in panel.workspace.Observations} >= set(events)
     panel.module.cleanup()
-    assert not panel.workspace.Observations and not panel.workspace._clicks.Observations
+    add_mask(scene, "unheard", mask)
+    panel.wait()
+    assert panel.workspace.inputs.source is None
 
 
 def test_deleting_the_segmentation_while_it_is_labelled_draws_nothing(panel, heart):

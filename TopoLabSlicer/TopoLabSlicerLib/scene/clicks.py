@@ -15,6 +15,7 @@ import vtk
 from TopoLabLib.volume import transform_points
 from TopoLabSlicerLib.scene.curves import SLICE_REACH_MM
 from TopoLabSlicerLib.scene.nodes import Node, to_ras
+from TopoLabSlicerLib.scene.projection import project
 
 # As shares of the view's diagonal, like the width of a curve.
 REACH, ON_CURVE, MAX_SLIP = 0.015, 0.004, 0.004
@@ -29,8 +30,8 @@ class Click:
 
     def nearest(self, points: np.ndarray, radii: np.ndarray) -> int | None:
         """The index of the LPS point that was meant: one near the pointer, or with it in its lumen."""
-        project = self._in_slice if self.view.IsA("vtkMRMLSliceNode") else self._in_3d
-        pixels, depths, pixels_per_mm, shown = project(to_ras(points))
+        place = self._in_slice if self.view.IsA("vtkMRMLSliceNode") else self._in_3d
+        pixels, depths, pixels_per_mm, shown = place(to_ras(points))
         diagonal = np.linalg.norm(self.renderer.GetSize())
         distances = np.linalg.norm(pixels - self.pixel, axis=1)
         hit = shown & (distances <= np.maximum(REACH * diagonal, radii * pixels_per_mm))
@@ -48,17 +49,9 @@ class Click:
         return placed[:, :2], off_plane, 1 / spacing[0], off_plane <= SLICE_REACH_MM
 
     def _in_3d(self, ras: np.ndarray) -> tuple[np.ndarray, ...]:
-        camera, size = self.renderer.GetActiveCamera(), np.array(self.renderer.GetSize())
-        matrix = camera.GetCompositeProjectionTransformMatrix(size[0] / size[1], -1, 1)
-        projection = slicer.util.arrayFromVTKMatrix(matrix)
-
-        def pixels_of(places: np.ndarray) -> np.ndarray:
-            clipped = places @ projection[:, :3].T + projection[:, 3]
-            return (clipped[:, :2] / clipped[:, 3:] + 1) * size / 2
-
-        pixels, depths = pixels_of(ras), (ras - camera.GetPosition()) @ camera.GetDirectionOfProjection()
-        scale = np.linalg.norm(pixels_of(ras + camera.GetViewUp()) - pixels, axis=1)
-        return pixels, depths, scale, depths > 0
+        size, (places, depths) = np.array(self.renderer.GetSize()), project(self.renderer, ras)
+        above = project(self.renderer, ras + self.renderer.GetActiveCamera().GetViewUp())[0]
+        return places * size, depths, np.linalg.norm((above - places) * size, axis=1), depths > 0
 
 
 class ClickWatcher(slicer.util.VTKObservationMixin):

@@ -9,6 +9,7 @@ import vtk
 
 from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
+from TopoLabSlicerLib.scene.projection import project
 
 ROW_PIXELS, BAR_PIXELS, LETTER_PIXELS = 18, 26, 6.5
 CLEARANCE = 0.03  # round a centreline, for its curve and its name, as a share of the view's diagonal
@@ -91,8 +92,5 @@ class LegendKeeper(slicer.util.VTKObservationMixin):
 def _project(renderer: Any, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The points, and the clearance round them, as shares of the view's width and height."""
     size = np.maximum(renderer.GetSize(), 1)
-    matrix = renderer.GetActiveCamera().GetCompositeProjectionTransformMatrix(size[0] / size[1], -1, 1)
-    projection = slicer.util.arrayFromVTKMatrix(matrix)
-    clipped = to_ras(points) @ projection[:, :3].T + projection[:, 3]
-    ahead = clipped[clipped[:, 3] > 0]
-    return (ahead[:, :2] / ahead[:, 3:] + 1) / 2, CLEARANCE * np.linalg.norm(size) / size
+    places, depths = project(renderer, to_ras(points))
+    return places[depths > 0], CLEARANCE * np.linalg.norm(size) / size

@@ -29,7 +29,7 @@ class MaskEditing:
             self._convert_source()
         inputs, opened = workspace.inputs, workspace.current
         mask = inputs.mask()
-        ball = opened.selection and opened.placement.to_world(opened.selection.point)
+        ball = opened.placement.to_world(opened.selection.point) if opened.selection else None
         segment = inputs.ticked[0] if ball is None else editing.segment_at(inputs.source, inputs.ticked, ball)
         backdrop = editing.add_backdrop(workspace.scene, mask) if inputs.ct is None else None
         self.visit = Visit(inputs.source, frozenset(inputs.segments), backdrop)

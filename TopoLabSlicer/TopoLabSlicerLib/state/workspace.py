@@ -3,10 +3,6 @@
 from collections.abc import Callable
 from typing import Protocol
 
-import numpy as np
-import qt
-import slicer
-import vtk
 from slicer.i18n import tr as _
 
 from TopoLabLib.case.case import Case
@@ -19,21 +15,20 @@ from TopoLabLib.review.session import Session
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.jobs.tasks import Tasks
 from TopoLabSlicerLib.scene import views
-from TopoLabSlicerLib.scene.clicks import Click, ClickWatcher
-from TopoLabSlicerLib.scene.drawing import lock_all_curves
-from TopoLabSlicerLib.scene.legend import LegendKeeper
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.scene.reading import world_grid
-from TopoLabSlicerLib.scene.result import Result, upgrade_results
-from TopoLabSlicerLib.scene.segments import SEGMENT_EVENTS, mask_nodes
+from TopoLabSlicerLib.scene.result import Result
+from TopoLabSlicerLib.scene.segments import mask_nodes
 from TopoLabSlicerLib.scene.writing import add_mask
 from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.inputs import Inputs
 from TopoLabSlicerLib.state.labelling import Labelling
 from TopoLabSlicerLib.state.mask_keeping import MaskKeeper
 from TopoLabSlicerLib.state.open_case import OpenCase
+from TopoLabSlicerLib.state.scene_watcher import SceneWatcher
 from TopoLabSlicerLib.state.steps import Step
 from TopoLabSlicerLib.state.vessel_viewer import VesselViewer
+from TopoLabSlicerLib.state.view_watcher import ViewWatcher
 from TopoLabSlicerLib.state.wording import changes_summary
 from TopoLabSlicerLib.status import Status
 
@@ -46,9 +41,8 @@ class Home(Protocol):
     def start_session(self, case: Case) -> Session: ...
 
 
-class Workspace(slicer.util.VTKObservationMixin):
+class Workspace:
     def __init__(self, scene: Node) -> None:
-        super().__init__()
         self.scene = scene
         self.status = Status()
         self.tasks = Tasks(self.status)
@@ -62,29 +56,22 @@ class Workspace(slicer.util.VTKObservationMixin):
         self._mask_keeper = MaskKeeper()
         self._tried = ""  # the stamp of the result that was last tried, so that it is refused only once
         self.viewer = VesselViewer(self)
-        self._legend = LegendKeeper(self._legend_and_centreline)
-        self._clicks = ClickWatcher(self._on_click)
-        # Apart from the scene's, because the mixin lets go of a node only when it drops all its observers.
-        self._source_observers = slicer.util.VTKObservationMixin()
         self._by_scct = False  # the next case opens in the view of the last
-        # MRML tells of a change while it is still making it, so the answer waits until Qt is idle.
-        self._later = qt.QTimer()
-        self._later.setSingleShot(True)
-        self._later.timeout.connect(self.follow_scene)
-        for event in (scene.NodeAddedEvent, scene.NodeRemovedEvent, scene.EndBatchProcessEvent):
-            self.addObserver(scene, event, self._on_scene_changed)
-        if layout := scene.GetFirstNodeByClass("vtkMRMLLayoutNode"):  # a new layout may bring new views
-            self.addObserver(layout, vtk.vtkCommand.ModifiedEvent, self._on_scene_changed)
-        self.addObserver(scene, scene.EndImportEvent, self._on_scene_imported)
-        self.addObserver(scene, scene.StartCloseEvent, self._on_scene_closing)
-        lock_all_curves(scene)
-        upgrade_results(scene)
+        self._views = ViewWatcher(self)
+        self._watcher = SceneWatcher(
+            scene, self.follow_scene, lambda: self.inputs.note_new_segments(), self._on_scene_closing
+        )
 
     @property
     def current(self) -> OpenCase:
         if self.opened is None:
             raise InputError(_("Click Apply first."))
         return self.opened
+
+    @property
+    def is_at_home(self) -> bool:
+        """Whether the chosen segmentation is that of the worklist's case."""
+        return self._home is not None and self._home.source is self.inputs.source
 
     def on_enter(self, listener: Callable[[], None]) -> None:
         self._enter_listeners.append(listener)
@@ -98,7 +85,6 @@ class Workspace(slicer.util.VTKObservationMixin):
             self.keep_mask()
 
     def exit(self) -> None:
-        """In another module a click is that module's, such as a stroke in Segment Editor."""
         self.is_entered = False
         self.follow_scene()
 
@@ -106,6 +92,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         if self.scene.IsBatchProcessing():
             return
         with self.status.reporting():
+            self._views.follow_layout()
             source = self.inputs.source
             gone = source is not None and source.GetScene() is None
             if gone or (self.opened is not None and self.opened.result.node.GetScene() is None):
@@ -120,7 +107,6 @@ class Workspace(slicer.util.VTKObservationMixin):
             self.inputs.follow_scene()
             if self.opened is not None:
                 self.opened.follow_transform()
-            self._watch_views()
 
     def choose_source(self, source: Node | None) -> None:
         if self.opened is not None:
@@ -129,9 +115,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         if source is None:
             return
         self.inputs = Inputs(source)
-        for event in SEGMENT_EVENTS:
-            self._source_observers.addObserver(source, event, self._on_segments_changed)
-        self._source_observers.addObserver(source, source.TransformModifiedEvent, self._on_scene_changed)
+        self._watcher.watch_source(source)
         self.inputs.follow_scene()
         if (result := Result.of(source)) is not None:
             self._tried = result.stamp
@@ -237,19 +221,17 @@ class Workspace(slicer.util.VTKObservationMixin):
         self._stop_work()
         self.viewer.cleanup()
         self._forget_source()
-        self.removeObservers()
-        self._clicks.watch([])
-        self._legend.watch([])
-        self._later.stop()
+        self._watcher.stop()
+        self._views.stop()
 
     def _stop_work(self) -> None:
         self.tasks.stop()
-        if self._home is not None and self._home.source is self.inputs.source:
+        if self.is_at_home:
             with self.status.reporting():
                 self.keep_mask()
 
     def _session(self, case: Case) -> Session:
-        if self._home is not None and self._home.source is self.inputs.source:
+        if self._home is not None and self.is_at_home:
             return self._home.start_session(case)
         return Session(case, self.reader)
 
@@ -262,7 +244,7 @@ class Workspace(slicer.util.VTKObservationMixin):
     def _forget_source(self) -> None:
         if self.opened is not None:
             self._by_scct = self.opened.by_scct
-        self._source_observers.removeObservers()
+        self._watcher.watch_source(None)
         self.inputs, self.opened = Inputs(), None
 
     def _follow_result(self) -> None:
@@ -273,34 +255,7 @@ class Workspace(slicer.util.VTKObservationMixin):
         if result is not None and result.stamp != known:
             self.choose_source(source)
 
-    def _watch_views(self) -> None:
-        self._legend.watch(app.views())
-        shown = app.views() if self.is_entered else []
-        self._clicks.watch((node, interactor) for node, interactor in shown if views.is_anatomical(node))
-
-    def _legend_and_centreline(self) -> tuple[Node, np.ndarray] | None:
-        model = self.opened and self.opened.result.node.GetNodeReference("legend")
-        return (model, self.opened.centreline) if self.opened and model else None
-
-    def _on_click(self, click: Click) -> None:
-        if self.opened is not None and (place := self.opened.place_at(click)) is not None:
-            with self.status.reporting():
-                self.status.tell("")
-                self.step = Step.REVIEW
-                (self.opened.select if self.tasks.busy else self.opened.click)(place)
-
-    def _on_scene_changed(self, _scene: Node, _event: str) -> None:
-        self._later.start(0)
-
-    def _on_scene_imported(self, _scene: Node, _event: str) -> None:
-        lock_all_curves(self.scene)
-        upgrade_results(self.scene)
-
-    def _on_segments_changed(self, _source: Node, _event: str) -> None:
-        self.inputs.note_new_segments()
-        self._later.start(0)
-
-    def _on_scene_closing(self, _scene: Node, _event: str) -> None:
+    def _on_scene_closing(self) -> None:
         self._stop_work()
         with self.status.reporting():
             self._forget_source()

@@ -24,7 +24,10 @@ class Heading:
 
     def refresh(self) -> None:
         opened, warnings = self._workspace.current, self._workspace.warnings()
-        self._summary.setText(f"{opened.result.source.GetName()}: {case_summary(opened.case)}")
+        name = (
+            "" if self._workspace.is_at_home else f"{opened.result.source.GetName()}: "
+        )  # else it stands above
+        self._summary.setText(name + case_summary(opened.case))
         shown = warnings[:SHOWN_WARNINGS]
         if more := len(warnings) - len(shown):
             shown.append(_("Point here to read {number} more.").format(number=more))

@@ -33,7 +33,7 @@ class VesselList(CaseList):
             self._case, self._groups = case, _in_reading_order(case)
             self._rows = [_row(case, group) for group in self._groups]
         colors = [case.color(group[0].path[0]) for group in self._groups]
-        selected = selection and [selection.vessel in group for group in self._groups].index(True)
+        selected = [selection.vessel in group for group in self._groups].index(True) if selection else None
         self._table.show(self._rows, colors, selected)
 
     def _choose_row(self) -> None:

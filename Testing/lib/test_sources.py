@@ -94,7 +94,7 @@ def test_another_heart_under_the_same_name_inherits_nothing(run):
     before = Path("out/p1/tree.json").read_bytes()
     write_mask(small_mask("B"), "masks/p1.nii.gz")
     assert "p1-2: new, p1.nii.gz now holds another heart" in run("cases masks -o out")
-    assert "another heart than p1" in run(LABEL)
+    assert "another heart than p1" in run(LABEL) and "another heart" not in run(LABEL)
     assert Path("out/p1/tree.json").read_bytes() == before
     assert review("out/p1-2") == ("new", "", "", "undetermined")
     run("export out/p1 --mask")

@@ -100,7 +100,12 @@ def _items(
             print(f"{placed.name}: warning: {placed.notice}", file=sys.stderr)
     return [
         BatchItem(
-            placed.mask, output / placed.name, tuple(segments), placed.patient, images[placed.mask], prefer
+            placed.mask,
+            output / placed.name,
+            tuple(segments) or placed.segments,
+            placed.patient,
+            images[placed.mask],
+            prefer,
         )
         for placed in placements
     ]

@@ -14,6 +14,7 @@ SUFFIX = ".topolab-partial"
 ABANDONED_SECONDS = 600
 LOCK_NAME = ".topolab-lock"
 LOCK_WAIT_SECONDS = 30.0
+NO_LOCKS_HERE = ("SQLITE_IOERR_LOCK", "SQLITE_IOERR_RDLOCK")  # as on some clusters' drives
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -60,6 +61,7 @@ def locked(folder: Path) -> Iterator[None]:
     file = folder / LOCK_NAME
     with suppress(OSError):
         file.touch(exist_ok=False)
+    with suppress(OSError):
         file.chmod(0o666)  # every reader who may write to the folder must be able to take it
     with ExitStack() as stack:
         try:
@@ -69,7 +71,8 @@ def locked(folder: Path) -> Iterator[None]:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.Error as error:
-            raise InputError(f"{folder}: cannot be locked for writing ({LOCK_NAME}: {error})") from error
+            if error.sqlite_errorname not in NO_LOCKS_HERE:
+                raise InputError(f"{folder}: cannot be locked for writing ({LOCK_NAME}: {error})") from error
         yield
 
 

@@ -30,6 +30,7 @@ class Placement:
     name: str
     patient: str
     notice: str = ""  # for the user, if another heart's result had been this file's
+    segments: tuple[str, ...] = ()  # the artery values of that result, if this heart has none yet
 
 
 class Matching:
@@ -201,23 +202,20 @@ class Matching:
 
     def _name(self, homes: dict[Path, str]) -> None:
         results = self.results
-        earlier = {self._by_path.get(link.replaced): name for name, link in results.links.items()} | homes
-        self.displaced = {m: n for m, n in earlier.items() if m is not None and self._name_of.get(m) != n}
+        replaced = {link.replaced: name for name, link in results.links.items() if link.replaced}
+        waiting = self._unplaced([self._by_path[path] for path in replaced if path in self._by_path])
+        earlier = {mask: replaced[results.real(mask)] for mask in waiting} | homes
+        self.displaced = {mask: name for mask, name in earlier.items() if self._name_of.get(mask) != name}
         names = name_masks(self.masks, self._name_of, self.displaced, results.headers, results.path)
         self.placements = {}
         for mask, name in names.items():
             patient = results.headers[name].source.patient if name in results.headers else ""
-            self.placements[mask] = Placement(
-                mask, name, patient or patient_of(mask, name), self._notice(mask, name)
-            )
-
-    def _notice(self, mask: Path, name: str) -> str:
-        if mask not in self.displaced:
-            return ""
-        old = self.displaced[mask]
-        return (
-            f"{mask.name} now holds another heart than {old}, whose result stays as it was; its own is {name}"
-        )
+            self.placements[mask] = Placement(mask, name, patient or patient_of(mask, name))
+        for mask, old in self.displaced.items():
+            placed = self.placements[mask]
+            notice = f"{mask.name} now holds another heart than {old}, whose result stays as it was"
+            segments = () if placed.name in results.headers else results.headers[old].source.segments
+            self.placements[mask] = replace(placed, notice=notice, segments=segments)
 
     def _remember(self, names: list[str]) -> None:
         results, links = self.results, {}

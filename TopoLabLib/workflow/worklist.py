@@ -93,10 +93,12 @@ class Worklist:
         review = header.review if header else Review()
         if review.status == "new":
             review = read_note(entry.folder, entry.mask) or review
+        placement = self._matching.placements.get(entry.mask) if entry.mask else None
+        notice = placement.notice if placement else ""
         if header is None:
-            placement = self._matching.placements.get(entry.mask) if entry.mask else None
-            return State(False, review, problem=(placement and placement.notice) or entry.pairing_problem)
+            return State(False, review, problem=notice or entry.pairing_problem)
         problem, outdated = self._source_problem(entry, header)
+        problem = problem or notice
         if self._likeness(entry) is Likeness.CHANGED and review.status == "done":
             review = replace(review, status="in progress")
         return State(

@@ -8,7 +8,7 @@ from TopoLabLib.volume import Mask
 
 MAX_POINTS_OUTSIDE = 4  # smoothing may push a tip out of the mask
 BEYOND_WALL_MM = 2.5
-SLACK_MM3 = 10.0
+SLACK_MM3 = 25.0  # unchanged masks reach 14; this is 8 mm of a vessel that is 2 mm wide
 
 
 def was_made_from(graph: VesselGraph, mask: Mask, digest: str) -> bool:

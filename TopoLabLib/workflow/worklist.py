@@ -70,6 +70,7 @@ class Worklist:
         self.reader = default_reader() if reader is None else reader
         self.segments = tuple(segments)
         self._roots = [absolute(root) for root in (masks, images) if root]
+        self._rows: dict[Entry, Row] = {}
         self._results = Results(self.output)
         self._pairs = {pair.mask: pair for pair in self._find_pairs(masks, images)}
         self._matching = Matching(list(self._pairs), self._results, segments, read_at_most)
@@ -229,7 +230,7 @@ class Worklist:
             for (mask, placed), pair in zip(self._matching.placements.items(), self._pairs.values())
         }
         self.entries = list(self._entry_of.values())
-        self._rows: dict[Entry, Row] = {}
+        self._rows.clear()
         listed = {entry.name for entry in self.entries}
         for name in sorted({*self._results.headers, *self._results.damaged} - listed, key=natural_order):
             self.entries.append(self._entry_without_mask(name))

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 
 from support.drawn_heart import LOOSE, RUNS, WRONG_LIMB, DictatedScorer, draw_graph, segment_of
 from support.panel_driver import PANEL_SIZE, use_dark_colors
+from support.readings import other_limb, read, save, tag
 from support.slicer_app import qt_application
 from support.worklists import open_folder, write_labelled
 from TopoLabLib.case.case import build_case
@@ -48,6 +49,21 @@ def test_every_step_fits_a_small_panel_at_its_fullest(panel, tmp_path):
     panel.type("Name", LONG_NAME)
     panel.pick("Not evaluable")
     panel.workspace.status.refuse(f"/{LONG_NAME}/{LONG_NAME}: the file is cut short. Was it copied in part?")
+    assert_fits(panel)
+
+
+def test_a_consensus_and_the_agreement_fit_too(panel, tmp_path):
+    for folder, case in (
+        ("a", read(LONG_NAME)),
+        ("b", read("M" * 40, other_limb, tag("lad2", "not evaluable"))),
+    ):
+        save(tmp_path / folder / "p1", case)
+    save(tmp_path / "a/p2", read(LONG_NAME))
+    for title, folder in (("Reading A", "a"), ("Reading B", "b"), ("Consensus", "c")):
+        panel.type(title, tmp_path / folder)
+    panel.press("Merge")
+    panel.press("Compare")
+    panel.press("Check next")
     assert_fits(panel)
 
 

@@ -26,7 +26,9 @@ def difference_of(case: Case, finding: Finding) -> Difference | None:
 
 def _disputed(case: Case, difference: Difference) -> Finding:
     segment = case.structure.locator.nearest(difference.at)[0]
-    return Finding("difference", segment, difference.at, "Another {title}", {"title": difference.title})
+    return Finding(
+        "difference", segment, difference.at, "A difference in {title}", {"title": difference.title}
+    )
 
 
 def _doubt(case: Case, segment: int) -> Finding:

@@ -76,7 +76,7 @@ def done_cases(results: Results, tally: Tally, progress: Progress | None) -> Ite
 def counted(names: Sequence[str], progress: Progress | None) -> Iterator[str]:
     for number, name in enumerate(names, 1):
         if progress:
-            progress(f"{name} ({number} of {len(names)})")
+            progress(f"case {number} of {len(names)}, {name}")
         yield name
 
 

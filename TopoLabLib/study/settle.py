@@ -77,31 +77,34 @@ def take(
     if needs_network(case, difference, side):
         case = _with_tree(case, own, other, scorer, image)
     taken = _carried(own.courses, case.structure.locator) if difference.aspect in OF_THE_LABELS else {}
-    labels = _carried(before, case.structure.locator) | taken
-
-    untagged = {
-        e.value: _carried(other.courses, case.structure.locator) for e in other.edits if isinstance(e, Tag)
-    }
-
-    def is_outdated(pin: Pin) -> bool:
-        replaced = any(isinstance(e, Pin) and e.replaces(pin, False) for e in (*own.edits, *other.edits))
-        contradicted = (
-            isinstance(pin, Label) and taken.get(case.placed.segments.get(pin, -1), pin.value) != pin.value
-        )
-        # The other reader's tag may have been spread over more segments than it had.
-        spread = isinstance(pin, Tag) and case.placed.segments.get(pin) in untagged.get(pin.value, ())
-        return pin not in own.edits and (pin in other.edits or replaced or contradicted or spread)
-
-    kept = tuple(pin for pin in case.pins if not is_outdated(pin))
-    case = replace(case, pins=kept + tuple(e for e in own.edits if isinstance(e, Pin) and e not in kept))
+    case = _with_pins(case, own, other, taken)
     # A pin is evidence, and would otherwise change labels on which the readers agree.
-    for wanted, kind in ((taken, Label), (labels, Confirm)):
+    for wanted, kind in ((taken, Label), (_carried(before, case.structure.locator) | taken, Confirm)):
         held = {s: label for s, label in wanted.items() if label and case.tree.segments[s].is_artery}
         case = case.holding(held, kind, by)
     for tag, courses in tagged.items():
         if tag in case.pins and not isinstance(tag, ScctTag):
             case = _with_tag_along(case, tag, courses)
     return case
+
+
+def _with_pins(case: Case, own: Version, other: Version, labels: dict[int, str | None]) -> Case:
+    """One reader's pins in place of the other's, and of any that say otherwise there."""
+    disputed = [edit for edit in (*own.edits, *other.edits) if isinstance(edit, Pin)]
+    others_tags = {edit.value for edit in other.edits if isinstance(edit, Tag)}
+    others_segments = _carried(other.courses, case.structure.locator)
+
+    def is_outdated(pin: Pin) -> bool:
+        segment = case.placed.segments.get(pin, WHOLE_CASE)
+        return (
+            pin in other.edits
+            or any(edit.replaces(pin, False) for edit in disputed)
+            or (isinstance(pin, Label) and labels.get(segment, pin.value) != pin.value)
+            or (isinstance(pin, Tag) and pin.value in others_tags and segment in others_segments)
+        )
+
+    kept = tuple(pin for pin in case.pins if pin in own.edits or not is_outdated(pin))
+    return replace(case, pins=kept + tuple(pin for pin in disputed if pin in own.edits and pin not in kept))
 
 
 def _versions(difference: Difference, side: str) -> tuple[Version, Version]:

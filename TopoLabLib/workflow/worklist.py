@@ -142,12 +142,14 @@ class Worklist:
             case = case.with_source(replace(case.source, image=str(entry.image)))
 
         def save(changed: Case) -> None:
+            check_reader(self.output, session.reader)
             folder.save(changed, views=changed.review.status == "done")
             forget_note(entry.folder)
             self.refresh_table(entry)
 
         self.refresh_table()
-        return Session(case, self.reader, save)
+        session = Session(case, self.reader, save)
+        return session
 
     def close(self, entry: Entry) -> None:
         """Write the markups and the preview again, which a single action removes and does not wait for."""

@@ -18,6 +18,9 @@ class Setting(Enum):
     IMAGES_FOLDER = "CT images"
     RESULTS_FOLDER = "Results"
     ARTERY_VALUES = "Artery values"
+    FIRST_READING = "reading A"
+    SECOND_READING = "reading B"
+    CONSENSUS = "consensus"
 
     def read(self) -> str:
         return str(app.user_settings().value(f"TopoLab/{self.value}", ""))

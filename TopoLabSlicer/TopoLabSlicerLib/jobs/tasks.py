@@ -22,6 +22,7 @@ class Tasks:
         self.model = ModelChoice(Setting.CHECKPOINT.read(), Setting.DEVICE.read())
         self.stage: str | None = None  # of the job under way
         self._status = status
+        self._stopped: Callable[[], None] | None = None
 
     @property
     def busy(self) -> bool:
@@ -38,8 +39,12 @@ class Tasks:
         job: Job,
         done: Callable[[Any], None],
         failed: Callable[[InputError], None] | None = None,
+        stopped: Callable[[], None] | None = None,
     ) -> None:
-        """`failed` is told in place of the user if the job fails and the worker lives on."""
+        """`failed` is told in place of the user if the job fails and the worker lives on.
+
+        `stopped` clears up after a job that is ended halfway.
+        """
         status = self._status
 
         def progress(stage: str) -> None:
@@ -58,6 +63,7 @@ class Tasks:
             self._install()
         listener = Listener(progress, ending(done), ending(failed or _refuse), ending(_refuse))
         self.worker.submit(job, listener)
+        self._stopped = stopped
         self.stage = f"{title}: " + _("starting, which takes a moment the first time") if starting else title
 
     def run_network(
@@ -79,6 +85,8 @@ class Tasks:
 
     def stop(self) -> None:
         self.worker.stop()
+        if self.busy and self._stopped:
+            self._stopped()
         self.stage = None
 
     def _install(self) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
+from TopoLabLib.worker.jobs import ExportEntry
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Choice, column, form, label, page, row
 from TopoLabSlicerLib.project import exports
@@ -12,12 +13,14 @@ from TopoLabSlicerLib.settings import Setting
 from TopoLabSlicerLib.state.workspace import Workspace
 
 
+def grouping_choice() -> Choice[str]:
+    return Choice({"class": _("By class"), "vessel": _("By vessel"), "scct": _("By SCCT segment")})
+
+
 class ExportStep:
     def __init__(self, workspace: Workspace, work: FolderWork, controls: Controls) -> None:
         self._workspace, self._work, self._controls = workspace, work, controls
-        self._grouping = Choice(
-            {"class": _("By class"), "vessel": _("By vessel"), "scct": _("By SCCT segment")}
-        )
+        self._grouping = grouping_choice()
         self._this_case = column(
             label(_("This case: its tree, curves, table of vessels and labelled mask.")),
             row(
@@ -29,7 +32,9 @@ class ExportStep:
         )
         self._all = column(
             label(_("The folder: the same files for every case that is done.")),
-            controls.button(_("Export all done"), lambda: work.export_all_done(self._by)),
+            controls.button(
+                _("Export all done"), lambda: work.export_done(lambda entry: ExportEntry(entry, self._by))
+            ),
         )
         self.widget = page(form({_("Labelled mask"): self._grouping.widget}), self._this_case, self._all)
 

@@ -31,6 +31,7 @@ class FolderStep:
     def __init__(self, workspace: Workspace, work: FolderWork, controls: Controls) -> None:
         self._workspace, self._work = workspace, work
         self._choosing = True
+        self._worklist = work.worklist
         self._fields: dict[Setting, Widget] = {}
         self._reader = ReaderField(workspace, controls)
         self._chooser = self._folder_chooser(controls)
@@ -62,6 +63,8 @@ class FolderStep:
         work, entries = self._work, self._work.shown
         self.widget.setEnabled(not self._workspace.tasks.busy)
         self._reader.refresh()
+        if work.worklist is not self._worklist:
+            self._follow_worklist()
         self._chooser.setVisible(self._choosing)
         self._list.setVisible(work.worklist is not None)
         statuses = [work.state_of(entry).review.status for entry in entries]
@@ -100,6 +103,13 @@ class FolderStep:
         to_check = "" if count is None else str(count)
         return [entry.name, status_title(state.review.status), to_check, "; ".join(filter(None, notes))]
 
+    def _follow_worklist(self) -> None:
+        """The Project step opens folders too."""
+        self._worklist, self._choosing = self._work.worklist, False
+        for (setting, field), folder in zip(self._fields.items(), self._work.folders):
+            field.setText(folder)
+            setting.save(folder)
+
     def _arrange(self) -> None:
         self._work.arrangement = Arrangement(self._order.value, self._filter.value)
 
@@ -110,7 +120,6 @@ class FolderStep:
         masks, images, results, values = typed.values()
         self._work.segments = tuple(value.strip() for value in values.split(",") if value.strip())
         self._work.open_folder(masks, images, results)
-        self._choosing = False
 
     def _toggle_chooser(self) -> None:
         self._choosing = not self._choosing

@@ -7,6 +7,7 @@ from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.export_step import ExportStep
 from TopoLabSlicerLib.panel.folder_step import FolderStep
 from TopoLabSlicerLib.panel.input_step import InputStep
+from TopoLabSlicerLib.panel.project_step import ProjectStep
 from TopoLabSlicerLib.panel.review.review_step import ReviewStep
 from TopoLabSlicerLib.panel.status_bar import StatusBar
 from TopoLabSlicerLib.panel.widgets import Part, tabs
@@ -31,6 +32,7 @@ class ModulePanel:
             Step.FOLDER: (_("Folder"), FolderStep(workspace, work, controls)),
             Step.REVIEW: (_("Review"), ReviewStep(workspace, work, controls)),
             Step.EXPORT: (_("Export"), ExportStep(workspace, work, controls)),
+            Step.PROJECT: (_("Project"), ProjectStep(workspace, work, controls)),
         }
         self._tabs = tabs([(title, part.widget) for title, part in self._steps.values()])
         controls.connect(self._tabs.currentChanged, self._choose_step, while_busy=True)

@@ -41,5 +41,10 @@ def _prompt(opened: OpenCase) -> str:
     if opened.picking is not None:
         return opened.picking.prompt
     if opened.open_finding is not None:
-        return _("{finding}. If that is right, confirm it.").format(finding=finding_text(opened.open_finding))
+        text = (
+            _("{finding}. Take one, or confirm what is shown.")
+            if opened.difference
+            else _("{finding}. If that is right, confirm it.")
+        )
+        return text.format(finding=finding_text(opened.open_finding))
     return ""

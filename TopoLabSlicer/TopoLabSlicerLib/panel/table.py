@@ -39,8 +39,8 @@ class Table:
     def selected(self) -> int | None:
         return int(self.widget.currentRow()) if self.widget.selectedItems() else None
 
-    def show(self, rows: list[list[str]], colors: list[str], selected: int | None) -> None:
-        shown, self._shown = self._shown, list(zip(rows, colors))
+    def show(self, rows: list[list[str]], colors: list[str] | None, selected: int | None) -> None:
+        shown, self._shown = self._shown, list(zip(rows, colors or [""] * len(rows)))
         if self._shown != shown:
             self.widget.setRowCount(len(rows))
             for index, (cells, color) in enumerate(self._shown):
@@ -61,6 +61,6 @@ class Table:
             item = qt.QTableWidgetItem(text)
             if text:
                 item.setToolTip(f"<p>{escape(text)}</p>")  # the column may be too narrow for it
-            if place == 0:
+            if place == 0 and color:
                 item.setIcon(swatch(color))
             self.widget.setItem(index, place, item)

@@ -7,7 +7,8 @@ from pathlib import Path
 from slicer.i18n import tr as _
 
 from TopoLabLib.core.errors import InputError, MasksDiffer
-from TopoLabLib.worker.jobs import ExportEntry, Job, LabelEntry
+from TopoLabLib.io.blinding import check_reader
+from TopoLabLib.worker.jobs import Job, LabelEntry
 from TopoLabLib.workflow.recognition import Preference
 from TopoLabLib.workflow.worklist import Entry, State, Worklist
 from TopoLabSlicerLib.project.arrangement import Arrangement
@@ -21,6 +22,7 @@ from TopoLabSlicerLib.status import explain
 class FolderWork:
     def __init__(self, workspace: Workspace) -> None:
         self.worklist: Worklist | None = None
+        self.folders = ("", "", "")  # its masks, CTs and results, as they were given
         self.entry: Entry | None = None
         self.segments: tuple[str, ...] = ()  # the values or names that are artery
         self.arrangement = Arrangement()
@@ -45,16 +47,17 @@ class FolderWork:
 
     def state_of(self, entry: Entry) -> State:
         """Only the open case is looked up on disk again, since the panel asks for all after each action."""
-        return self._open_worklist().state(entry) if entry == self.entry else self.states[entry]
+        return self.open_worklist().state(entry) if entry == self.entry else self.states[entry]
 
     def open_folder(self, masks: str, images: str, output: str) -> None:
         if not output:
             raise InputError(_("Choose a folder of masks and a folder for the results."))
+        check_reader(Path(output), self._workspace.reader)
         worklist = Worklist(masks, output, images, self._workspace.reader, self.segments)
-        self._after_leaving(lambda: self._take_up(worklist))
+        self.after_leaving(lambda: self._take_up(worklist, (masks, images, output)))
 
     def go_to(self, entry: Entry | None) -> None:
-        self._after_leaving(lambda: self._open(entry))
+        self.after_leaving(lambda: self._open(entry))
 
     def step(self, by: int) -> None:
         shown = self.shown
@@ -80,7 +83,7 @@ class FolderWork:
         if self.case_folder is not None and self._workspace.opened is not None:
             self._workspace.opened.session.set_status(status, self.note.strip())
         elif self.entry is not None:
-            self._open_worklist().set_aside(self.entry, status, self.note.strip())
+            self.open_worklist().set_aside(self.entry, status, self.note.strip())
         self.step(1)
 
     def save_note(self) -> None:
@@ -89,7 +92,7 @@ class FolderWork:
         if self.case_folder is not None and self._workspace.opened is not None:
             self._workspace.opened.session.set_note(self.note.strip())
         else:
-            self._open_worklist().set_note(self.entry, self.note.strip())
+            self.open_worklist().set_note(self.entry, self.note.strip())
 
     def label_again(self, prefer: Preference | None = None) -> None:
         """The open case, whose tree is older than its mask."""
@@ -116,7 +119,7 @@ class FolderWork:
         tasks.run(entry.name, LabelEntry(tasks.model, entry, self.segments, prefer), done, failed)
 
     def label_all(self) -> None:
-        worklist, model, current = self._open_worklist(), self._workspace.tasks.model, self.entry
+        worklist, model, current = self.open_worklist(), self._workspace.tasks.model, self.entry
         on_show = self.case_folder is not None and self._workspace.opened is not None
         entries = [entry for entry in worklist.unlabelled() if not (on_show and entry == current)]
 
@@ -125,11 +128,9 @@ class FolderWork:
 
         self._run_over((_("Labelled 1 case."), _("Labelled {n} cases.")), entries, job, worklist.examine)
 
-    def export_all_done(self, by: str) -> None:
-        entries = self._open_worklist().with_status("done")
-        self._run_over(
-            (_("Exported 1 case."), _("Exported {n} cases.")), entries, lambda entry: ExportEntry(entry, by)
-        )
+    def export_done(self, job: Callable[[Entry], Job]) -> None:
+        entries = self.open_worklist().with_status("done")
+        self._run_over((_("Exported 1 case."), _("Exported {n} cases.")), entries, job)
 
     def _run_over(
         self,
@@ -139,7 +140,7 @@ class FolderWork:
         examine: Callable[[Entry], Entry] = lambda entry: entry,
     ) -> None:
         """One job for each case, so that a bad file stops no other and Cancel loses at most one."""
-        workspace, worklist = self._workspace, self._open_worklist()
+        workspace, worklist = self._workspace, self.open_worklist()
         failed: list[Entry] = []
 
         def start(index: int) -> None:
@@ -175,13 +176,13 @@ class FolderWork:
 
         start(0)
 
-    def _take_up(self, worklist: Worklist) -> None:
-        self.worklist, self.problems = worklist, {}
+    def _take_up(self, worklist: Worklist, folders: tuple[str, str, str]) -> None:
+        self.worklist, self.folders, self.problems = worklist, folders, {}
         self._open(worklist.first_unfinished())
         worklist.write_table()
 
     def _open(self, entry: Entry | None) -> None:
-        entry = entry and self._open_worklist().examine(entry)
+        entry = entry and self.open_worklist().examine(entry)
         self._show(entry)
         if entry is not None and self.states[entry].outdated:
             self.label_again()
@@ -189,7 +190,7 @@ class FolderWork:
             self._workspace.status.refuse(f"{entry.name}: {self.states[entry].problem}")
 
     def _show(self, entry: Entry | None) -> None:
-        workspace, worklist = self._workspace, self._open_worklist()
+        workspace, worklist = self._workspace, self.open_worklist()
         self.entry, self._label_before_leaving = entry, True
         self._list_states()
         if entry is None:
@@ -210,10 +211,10 @@ class FolderWork:
             workspace.status.refuse(loaded.problem)
 
     def _list_states(self) -> None:
-        worklist = self._open_worklist()
+        worklist = self.open_worklist()
         self.states = {entry: worklist.state(entry) for entry in worklist.entries}
 
-    def _after_leaving(self, then: Callable[[], None]) -> None:
+    def after_leaving(self, then: Callable[[], None]) -> None:
         """Only a result can keep an edited mask, so a case that has none is labelled first."""
 
         def go_on() -> None:
@@ -243,7 +244,7 @@ class FolderWork:
         except InputError as error:
             self.problems[entry] = str(error)
 
-    def _open_worklist(self) -> Worklist:
+    def open_worklist(self) -> Worklist:
         if self.worklist is None:
             raise InputError(_("Open a folder first."))
         self.worklist.reader = self._workspace.reader

@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.consensus import Difference
 from TopoLabLib.case.stretches import Stretch, overlap
 from TopoLabLib.volume import Mask
 from TopoLabSlicerLib.scene import curves, legend, overlays
@@ -13,6 +15,7 @@ from TopoLabSlicerLib.scene.clicks import Click
 from TopoLabSlicerLib.scene.nodes import Node, batch, modifying, references, remove_node, safe_name
 from TopoLabSlicerLib.scene.picture import Caption, Picture, Stroke
 from TopoLabSlicerLib.scene.placement import OFFSET_ROLE
+from TopoLabSlicerLib.scene.readings import READINGS, show_readings
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.scene.surface import add_surface, show_surface
 
@@ -68,8 +71,16 @@ class Drawing:
     def draw_surface(self, mask: Mask | None, visible: bool) -> None:
         show_surface(self._overlay("surface"), self._result.source, mask, visible)
 
+    def draw_readings(self, case: Case, difference: Difference | None) -> None:
+        """Only a consensus gets these nodes."""
+        if case.consensus is not None:
+            nodes = {role: self._overlay(role) for role in READINGS}
+            show_readings(nodes, case, difference)
+            for node in nodes.values():
+                self._hierarchy.CreateItem(self._folder(), node)
+
     def hang_from(self, transform: Node | None) -> None:
-        for node in (*self.curves, *map(self._node.GetNodeReference, OVERLAYS)):
+        for node in (*self.curves, *map(self._node.GetNodeReference, OVERLAYS | READINGS)):
             if node is not None and node.IsA("vtkMRMLTransformableNode"):
                 node.SetAndObserveTransformNodeID(transform and transform.GetID())
 
@@ -105,7 +116,7 @@ class Drawing:
     def remove(self) -> None:
         """The result and all that shows it."""
         folder = self._folder()
-        roles = ("curve", "reformat", *OVERLAYS, OFFSET_ROLE)
+        roles = ("curve", "reformat", *OVERLAYS, *READINGS, OFFSET_ROLE)
         for node in [node for role in roles for node in references(self._node, role)]:
             remove_node(node)
         self._hierarchy.RemoveItem(folder, False, False)
@@ -128,7 +139,7 @@ class Drawing:
 
     def _overlay(self, role: str) -> Node:
         if (node := self._node.GetNodeReference(role)) is None:
-            node = OVERLAYS[role](self._scene)
+            node = (OVERLAYS | READINGS)[role](self._scene)
             self._node.SetNodeReferenceID(role, node.GetID())
         return node
 

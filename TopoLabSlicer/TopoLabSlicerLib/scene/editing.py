@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+import slicer
 
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Grid, Image, Mask
-from TopoLabSlicerLib.scene.nodes import LABELMAP, Node, nodes_of_class
+from TopoLabSlicerLib.scene.nodes import LABELMAP, Node, modifying, nodes_of_class
 from TopoLabSlicerLib.scene.reading import mask_from_node, untransformed_mask
 from TopoLabSlicerLib.scene.result import Result
 from TopoLabSlicerLib.scene.segments import BACKDROP_ATTRIBUTE, segment_names
-from TopoLabSlicerLib.scene.writing import add_ct, add_mask
+from TopoLabSlicerLib.scene.writing import add_ct, add_mask, labelmap_of, set_reference_grid
 
 BACKDROP_VOXEL_STEP = 4  # it is blank, so it may be coarse
 
@@ -27,6 +28,20 @@ def replace_with_segmentation(result: Result) -> None:
     for layers in nodes_of_class(scene, "vtkMRMLSliceCompositeNode"):
         if layers.GetLabelVolumeID() == volume.GetID():
             layers.SetLabelVolumeID(None)
+
+
+def replace_voxels(source: Node, segments: Sequence[str], mask: Mask) -> str:
+    """The mask takes the place of these segments, under the id, name and colour of the first."""
+    segmentation, segment = source.GetSegmentation(), slicer.vtkSegment()
+    segment.DeepCopyMetadata(segmentation.GetSegment(segments[0]))
+    segment.SetLabelValue(1)
+    segment.AddRepresentation(LABELMAP, labelmap_of(mask))
+    with modifying(source):
+        for key in segments:
+            segmentation.RemoveSegment(key)
+        set_reference_grid(segmentation, mask.grid)
+        segmentation.AddSegment(segment, segments[0])
+    return segments[0]
 
 
 def segment_at(source: Node, segments: Sequence[str], point: np.ndarray) -> str:

@@ -61,7 +61,7 @@ def set_bridges(node: Node, bridges: Sequence[np.ndarray]) -> None:
     for start, end in bridges:
         count = max(1, round(np.linalg.norm(end - start) / (2 * DASH_MM)))
         dashes += list(np.linspace(start, end, 4 * count + 1)[1::2].reshape(count, 2, 3))
-    _set_tubes(node, dashes, DASH_RADIUS_MM)
+    node.SetAndObservePolyData(tubes(dashes, DASH_RADIUS_MM))
 
 
 def set_stents(node: Node, stents: Sequence[np.ndarray]) -> None:
@@ -74,15 +74,15 @@ def set_stents(node: Node, stents: Sequence[np.ndarray]) -> None:
         for wire, hand in product(range(STENT_WIRES), (1, -1)):
             angle = 2 * np.pi * (wire + hand * along / STENT_CELL_MM) / STENT_WIRES
             wires.append(course.points + STENT_RADIUS_MM * (np.cos(angle) * up + np.sin(angle) * right))
-    _set_tubes(node, wires, STRUT_RADIUS_MM)
+    node.SetAndObservePolyData(tubes(wires, STRUT_RADIUS_MM))
     node.GetDisplayNode().SetVisibility2D(False)  # on the CT it would pass for the stent itself
 
 
-def _set_tubes(node: Node, lines: Sequence[np.ndarray], radius: float) -> None:
-    tubes = vtk.vtkTubeFilter()
-    tubes.SetInputData(line_mesh([to_ras(line) for line in lines]))
-    tubes.SetRadius(radius)
-    tubes.SetNumberOfSides(6)
-    tubes.CappingOn()
-    tubes.Update()
-    node.SetAndObservePolyData(tubes.GetOutput())
+def tubes(lines: Sequence[np.ndarray], radius: float) -> Node:
+    tube = vtk.vtkTubeFilter()
+    tube.SetInputData(line_mesh([to_ras(line) for line in lines]))
+    tube.SetRadius(radius)
+    tube.SetNumberOfSides(6)
+    tube.CappingOn()
+    tube.Update()
+    return tube.GetOutput()

@@ -35,12 +35,12 @@ def show_surface(model: Node, source: Node, mask: Mask | None, visible: bool) ->
         display.SetVisibility3D(False)
     visible = visible and not (display is not None and display.GetVisibility() and display.GetVisibility3D())
     if visible and mask is not None and model.GetAttribute(MASK_ATTRIBUTE) != mask.digest:
-        model.SetAndObservePolyData(_surface_of(mask))
+        model.SetAndObservePolyData(surface_of(mask))
         model.SetAttribute(MASK_ATTRIBUTE, mask.digest)
     model.GetDisplayNode().SetVisibility3D(visible and mask is not None)
 
 
-def _surface_of(mask: Mask) -> Node:
+def surface_of(mask: Mask) -> Node:
     """From the voxels alone, so that it costs the same whatever else the segmentation holds."""
     image = vtk.vtkImageData()
     image.ShallowCopy(labelmap_of(mask, margin=1))

@@ -1,8 +1,10 @@
 """Tells the open case when its arteries have been edited in the scene, so that it keeps them."""
 
 from TopoLabLib.case.moving import moved_mask
+from TopoLabLib.case.pin_kinds import Decision
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.volume import Mask
+from TopoLabSlicerLib.scene.editing import replace_voxels
 from TopoLabSlicerLib.scene.nodes import Node
 from TopoLabSlicerLib.state.inputs import Inputs
 from TopoLabSlicerLib.state.open_case import OpenCase
@@ -13,8 +15,10 @@ class MaskKeeper:
 
     def __init__(self) -> None:
         self._seen: object = None
+        self._decided: tuple[Node | None, Mask | None, set[Decision]] = None, None, set()
 
     def keep(self, opened: OpenCase, inputs: Inputs) -> None:
+        self._follow_decisions(opened, inputs)
         if self._stamp(opened, inputs) == self._seen:
             return
         try:
@@ -22,6 +26,15 @@ class MaskKeeper:
                 opened.session.keep_mask(mask)
         finally:
             self._seen = self._stamp(opened, inputs)
+
+    def _follow_decisions(self, opened: OpenCase, inputs: Inputs) -> None:
+        """Taking a reader's mask in a consensus, or undoing that, changes the case first and the scene after."""
+        case, (node, mask, decisions) = opened.case, self._decided
+        self._decided = opened.result.node, case.mask, set(case.placed.of(Decision))
+        decided = node is opened.result.node and decisions != self._decided[2]
+        if decided and case.mask is not None and case.mask is not mask and case.draft is None:
+            inputs.ticked = [replace_voxels(inputs.source, inputs.ticked, case.mask)]
+            opened.result.store_inputs(inputs.ticked, inputs.ct)
 
     @staticmethod
     def _stamp(opened: OpenCase, inputs: Inputs) -> object:

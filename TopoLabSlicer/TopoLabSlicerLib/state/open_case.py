@@ -8,11 +8,12 @@ from slicer.i18n import tr as _
 
 from TopoLabLib.case.calibre import lumen_of
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.consensus import Difference
 from TopoLabLib.case.findings import Finding
 from TopoLabLib.case.stretches import Stretch
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.review.alternatives import likeliest_other
-from TopoLabLib.review.doubt import to_check
+from TopoLabLib.review.doubt import difference_of, to_check
 from TopoLabLib.review.session import Session
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.scene import views
@@ -81,6 +82,8 @@ class OpenCase:
         walked = selection and self.selection and selection.route is self.selection.route
         self.selection, self.picking, self.finding = selection, None, self.finding if walked else None
         self._highlight()
+        if not walked:
+            self.drawing.draw_readings(self.case, None)
         if selection is not None:
             views.centre_slices(self._scene, self.placement.to_world(selection.point))
 
@@ -88,6 +91,7 @@ class OpenCase:
         """It stays the one that Confirm accepts while the user walks along its vessel."""
         self.select(Selection.near(self.case, finding.segment, finding.at))
         self.finding = finding
+        self.drawing.draw_readings(self.case, self.difference)
         place = self.placement.to_world(np.array(finding.at))
         views.centre_slices(self._scene, place)
         views.turn_to(self._scene, place, self.centreline, app.aspect_3d())
@@ -97,6 +101,11 @@ class OpenCase:
         """What Confirm would accept in place of the selected segment's label."""
         finding = self.finding
         return finding if finding and finding.kind != "label" and not finding.accepted else None
+
+    @property
+    def difference(self) -> Difference | None:
+        """In a consensus, the one that N has led to."""
+        return self.finding and difference_of(self.case, self.finding)
 
     def place_at(self, click: Click) -> Selection | None:
         place = self.drawing.place_at(click, self.placement.to_world)
@@ -134,6 +143,7 @@ class OpenCase:
 
     def redraw(self) -> None:
         self.drawing.draw(picture_of(self.case, self.by_scct))
+        self.drawing.draw_readings(self.case, self.difference)
         self.show_surface()
         self.follow_transform()
         self._highlight()

@@ -12,6 +12,7 @@ from TopoLabSlicerLib.panel.review.heading import Heading
 from TopoLabSlicerLib.panel.review.lead_row import LeadRow
 from TopoLabSlicerLib.panel.review.lists import Lists
 from TopoLabSlicerLib.panel.review.menus import Menus
+from TopoLabSlicerLib.panel.review.readings_row import ReadingsRow
 from TopoLabSlicerLib.panel.review.scct_list import ScctList
 from TopoLabSlicerLib.panel.review.selected_place import SelectedPlace
 from TopoLabSlicerLib.panel.review.vessel_list import VesselList
@@ -38,6 +39,7 @@ class ReviewStep:
             Heading(workspace, controls),
             lists,
             LeadRow(workspace, controls),
+            ReadingsRow(workspace, controls),
             SelectedPlace(workspace, controls),
             VesselViewsRow(workspace, controls),
             ClassButtons(workspace, controls),

@@ -1,0 +1,105 @@
+"""The worker's jobs for a whole project."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from TopoLabLib.case.case import Case
+from TopoLabLib.case.consensus import Difference
+from TopoLabLib.io.tree_json import read_case, read_header
+from TopoLabLib.study.agreement import CohortAgreement, compare_folders
+from TopoLabLib.study.dataset import Dataset, write_dataset
+from TopoLabLib.study.finished import Tally
+from TopoLabLib.study.merge import Merged, merge
+from TopoLabLib.study.second_reading import start_second_reading
+from TopoLabLib.study.settle import settle
+from TopoLabLib.study.tables import write_tables
+from TopoLabLib.volume import Image
+from TopoLabLib.worker.jobs import ModelChoice, Tools
+from TopoLabLib.workflow.dicom_export import export_dicom_seg
+from TopoLabLib.workflow.worklist import Entry, link_image
+
+
+@dataclass(frozen=True)
+class StartSecondReading:
+    model: ModelChoice
+    first: Path
+    second: Path
+    reader: str
+
+    def run(self, tools: Tools) -> Tally:
+        model = tools.load_model(self.model)
+        return start_second_reading(self.first, self.second, self.reader, model, tools.progress)
+
+
+@dataclass(frozen=True)
+class Compare:
+    first: Path
+    second: Path
+
+    def run(self, tools: Tools) -> CohortAgreement:
+        return compare_folders(self.first, self.second, tools.progress)
+
+
+@dataclass(frozen=True)
+class Merge:
+    model: ModelChoice
+    first: Path
+    second: Path
+    output: Path
+
+    def run(self, tools: Tools) -> Merged:
+        return merge(
+            self.first, self.second, self.output, tools.progress, lambda: tools.load_model(self.model)
+        )
+
+
+@dataclass(frozen=True)
+class Settle:
+    """For a difference in the tree or the mask."""
+
+    model: ModelChoice
+    case: Case
+    difference: Difference
+    choice: str
+    reader: str
+    image: Image | None
+
+    def run(self, tools: Tools) -> Case:
+        return settle(
+            self.case, self.difference, self.choice, self.reader, tools.load_model(self.model), self.image
+        )
+
+
+@dataclass(frozen=True)
+class WriteDataset:
+    results: Path
+    entries: list[Entry]  # a worklist may have found CTs for cases that were finished without them
+    output: Path
+    by: str
+
+    def run(self, tools: Tools) -> Dataset:
+        for entry in self.entries:
+            known = read_header(entry.folder).source.image
+            if entry.image and not (known and Path(known).exists()):
+                link_image(entry, read_case(entry.folder))
+        return write_dataset(self.results, self.output, self.by, progress=tools.progress)
+
+
+@dataclass(frozen=True)
+class WriteTables:
+    results: Path
+    output: Path
+
+    def run(self, tools: Tools) -> Tally:
+        return write_tables(self.results, self.output, tools.progress)
+
+
+@dataclass(frozen=True)
+class ExportDicom:
+    entry: Entry
+    by: str
+
+    def run(self, tools: Tools) -> str:
+        tools.progress("Exporting")
+        export_dicom_seg(self.entry.folder, self.entry.image, self.by)
+        return ""

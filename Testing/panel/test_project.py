@@ -36,7 +36,7 @@ def diagonal(case):
 
 def finish_both(panel):
     for _ in range(2):
-        panel.press("Done")
+        panel.press("Done, next")
 
 
 def contents(folder):
@@ -82,7 +82,7 @@ def test_from_two_blind_readings_through_a_consensus_to_the_exports(panel, dialo
     panel.press("Merge")
     assert {name: row[0] for name, row in panel.rows("Case").items()} == {"Miller": "new", "Smith": "done"}
     panel.type("Reader", "EF")
-    panel.press("Done")
+    panel.press("Done, next")
     assert "settle the differences" in panel.text
     panel.key("n")
     assert "A difference in mask" in panel.text
@@ -96,7 +96,7 @@ def test_from_two_blind_readings_through_a_consensus_to_the_exports(panel, dialo
         assert [text[:2] for text in readings_in_view(panel)] == ["A:", "B:"]
         panel.key("a")
     assert not readings_in_view(panel)
-    panel.press("Done")
+    panel.press("Done, next")
     case = read_case(consensus / "Miller")
     assert (case.review.status, case.review.reader, diagonal(case)) == ("done", "EF", "S")
     assert same_voxels(case.mask, ERASED) and {pin.by for pin in case.pins if pin.kind == "take"} == {"EF"}

@@ -28,7 +28,7 @@ class MaskKeeper:
             self._seen = self._stamp(opened, inputs)
 
     def _follow_decisions(self, opened: OpenCase, inputs: Inputs) -> None:
-        """Taking a reader's mask in a consensus, or undoing that, changes the case first and the scene after."""
+        """Taking a reader's mask in a consensus, or undoing that, changes the case before the scene."""
         case, (node, mask, decisions) = opened.case, self._decided
         self._decided = opened.result.node, case.mask, set(case.placed.of(Decision))
         decided = node is opened.result.node and decisions != self._decided[2]

@@ -105,7 +105,7 @@ class OpenCase:
     @property
     def difference(self) -> Difference | None:
         """In a consensus, the one that N has led to."""
-        return self.finding and difference_of(self.case, self.finding)
+        return difference_of(self.case, self.finding) if self.finding else None
 
     def place_at(self, click: Click) -> Selection | None:
         place = self.drawing.place_at(click, self.placement.to_world)

@@ -14,6 +14,7 @@ from TopoLabLib.network.torch_model import TorchModel
 from training.baselines.cpr_gcn import CprGcn
 from training.baselines.treelab import TreeLab
 from training.config import TrainConfig
+from training.fine_tuning import rehearsal
 from training.fine_tuning.transfer import carry_over
 from training.loop import fit
 from training.plausibility import fit_plausibility
@@ -48,11 +49,15 @@ def run_training(
         ranks.say(f"{carry_over(initial, network):.0%} of the weights are carried over")
         model.parent_discount = initial.parent_discount
         model.networks = deepcopy(initial.networks) | model.networks
-    samples = Samples(split.train, scheme, config, names.of_coronary_classes())
+    rehearsed = rehearsal.plan_rehearsal(initial, names, split.train)
+    samples = Samples(split.train, scheme, config, rehearsed.taught)
+    samples.statistics = rehearsed.statistics or samples.statistics
     fit(model, samples, split.validation, folder, ranks)
     model.training |= {"initial": started_from, "mapping": names.mapping}
 
     if ranks.leads and config.architecture == "topolab":
+        if samples.synthetic_classes:
+            model.training[rehearsal.KEY] = rehearsal.to_plain(samples.statistics)
         model.training[seen.KEY] = seen.record(split, initial)
         if PLAUSIBILITY not in model.networks and config.plausibility_steps and config.augment:
             model.networks[PLAUSIBILITY] = fit_plausibility(

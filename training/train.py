@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from TopoLabLib.network.torch_model import load_checkpoint
+from training.fine_tuning.rehearsal import plan_rehearsal
 from training.fine_tuning.report import figures_report, fine_tuning_report
 from training.heart import Heart
 from training.metrics import Outcome
@@ -38,8 +39,8 @@ def main(argv: Sequence[str] | None = None) -> None:
             outcomes += judge_left_out(models[-1], parts.test, ranks)
 
         if initial:
-            classes = plan.names.of_coronary_classes()
-            report = fine_tuning_report(initial, models[0], tested, outcomes, classes, ranks)
+            rehearsal = plan_rehearsal(initial, plan.names, split.train)
+            report = fine_tuning_report(initial, models[0], tested, outcomes, rehearsal, ranks)
         else:
             report = figures_report({"new weights": outcomes}, models[0])
         RunFolder(out, ranks).write("test.md", f"{report}\n".encode())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from TopoLabLib.network.model import Model
+from training.fine_tuning.rehearsal import Rehearsal
 from training.fine_tuning.retention import retention_report
 from training.fine_tuning.verdict import verdict
 from training.heart import Heart
@@ -25,7 +26,7 @@ def fine_tuning_report(
     new: Model,
     tested: Sequence[Heart],
     outcomes: Sequence[Outcome],
-    classes: Mapping[str, str | None],
+    rehearsal: Rehearsal,
     ranks: Ranks,
 ) -> str:
     """`outcomes` are the new weights' on the `tested` hearts."""
@@ -37,7 +38,7 @@ def fine_tuning_report(
         before = judge_left_out(old, tested, ranks)
         parts = [
             figures_report({"old weights": before, "new weights": outcomes}, new),
-            retention_report(old, new, classes, ranks),
+            retention_report(old, new, rehearsal, ranks),
             verdict(outcomes, before, tested),
         ]
         return "\n\n".join(parts + [seen.NO_RECORD] * (seen.KEY not in old.training and bool(tested)))

@@ -31,7 +31,11 @@ EXAMPLE = re.compile(
     re.MULTILINE,
 )
 BRIEF_TRAINING = ["--steps", "1", "--device", "cpu", "--workers", "0", *TINY_NETWORK]
-KEPT_QUICK = {"training.train": BRIEF_TRAINING, "training.evaluate": [*BRIEF_TRAINING, "--jobs", "1"]}
+KEPT_QUICK = {
+    "training.score": ["--worst", "0"],
+    "training.train": BRIEF_TRAINING,
+    "training.evaluate": [*BRIEF_TRAINING, "--jobs", "1"],
+}
 
 
 def examples(page):
@@ -67,6 +71,7 @@ def example_files(tmp_path_factory):
     write_trees(folder / "DATA", hearts)
     for heart in hearts:
         write_blank_ct(folder / "DATA" / "images" / f"{heart.name}.nii.gz", heart.tree)
+    shutil.copytree(folder / "DATA" / "images", folder / "CT_FOLDER")
     return folder
 
 
@@ -98,6 +103,7 @@ def test_examples_are_found_in_every_form(tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_of_a_page_run(page, example_files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(example_files, tmp_path / "user"))
+    monkeypatch.setattr("training.fine_tuning.retention.HEARTS_PER_DOMINANCE", 1)
     variables = {}
     for kind, text in examples(page):
         print(text)

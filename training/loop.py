@@ -63,6 +63,8 @@ def fit(
     )
     interval = math.ceil(config.steps / config.validations)
 
+    if steps.start:
+        ranks.say(f"resuming after step {steps.start} of {config.steps}")
     with folder.log(steps) as log:
         for step, (batch, pairs) in zip(steps, loader):
             targets = network.classifier.targets(*pairs.to(device).T).repeat(config.network.members)

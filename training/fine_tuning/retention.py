@@ -50,6 +50,7 @@ def retention_report(old: Model, new: Model, rehearsal: Rehearsal, ranks: Ranks)
         else f"No class has lost over {NOTICEABLE_LOSS:.0f} points of recall."
     )
     if rehearsal.disputed:
-        said += f" Your readers use {', '.join(sorted(rehearsal.disputed))} in their own way, so that is left out."
+        disputed = ", ".join(sorted(rehearsal.disputed))
+        said += f" Your readers use {disputed} in their own way, so that is left out."
     table = markdown([["recall", "segments", "old weights", "new weights"], *rows])
     return f"On {len(hearts)} synthetic hearts, a third each of every dominance:\n\n{table}\n\n{said}"

@@ -1,0 +1,44 @@
+"""What `topolab dataset` writes for nnU-Net, training reads to the same labels."""
+
+import pytest
+
+from support.drawn_heart import RUNS, TRUTH, DictatedScorer, point_on
+from support.phantoms import write_mask
+from support.readings import read, save, tag, unread
+from support.training_data import read_folder
+from TopoLabLib.case.locating import Locator
+from TopoLabLib.network.config import NetworkConfig
+from TopoLabLib.study.dataset import write_dataset
+from training.scoring.trial import try_case
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    ct = write_mask(unread().mask, folder / "ct.nrrd", 200)
+    save(folder / "results/a", read("AB", tag("d2", "not evaluable")), "Miller", ct)
+    return folder / "results"
+
+
+def labels_by_run(heart):
+    locator = Locator(heart.tree)
+    return {run: heart.labels[locator.nearest(point_on(run))[0]] for run in RUNS}
+
+
+@pytest.mark.parametrize(("by", "unnumbered"), [("class", ()), ("vessel", ()), ("scct", ("twig", "am"))])
+def test_a_data_set_reads_back_to_the_labels_of_its_cases(results, tmp_path, by, unnumbered):
+    write_dataset(results, tmp_path / "set", by, tmp_path / "key.csv")
+
+    (heart,) = read_folder(tmp_path / "set", ct_network=NetworkConfig(encoder_input="ct")).hearts
+
+    assert labels_by_run(heart) == TRUTH | dict.fromkeys(("d2", *unnumbered))
+    assert (heart.patient, heart.image.name) == ("patient_0001", "heart_0001_0000.nii.gz")
+
+
+def test_a_corrected_case_brings_its_ct_and_is_scored_from_its_own_mask(results):
+    data = read_folder(results, ct_network=NetworkConfig(encoder_input="ct"))
+
+    trial = try_case(DictatedScorer(), data.cases["a"], data.whole["a"])
+
+    assert (data.hearts[0].patient, data.hearts[0].image.name) == ("Miller", "ct.nrrd")
+    assert trial.from_mask and trial.wrong_mm < 10

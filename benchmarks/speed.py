@@ -7,6 +7,7 @@ another version of this project, whose cold start is timed beside ours.
 """
 
 import argparse
+import compileall
 import json
 import os
 import shutil
@@ -37,13 +38,15 @@ ROOT = Path(__file__).resolve().parents[1]
 MEASURE = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
 """
 
 
 @dataclass(frozen=True)
 class Run:
     seconds: float
+    cpu_seconds: float  # of all its processes
     megabytes: float  # the peak of the largest process
     lines: list[str]
 
@@ -53,8 +56,9 @@ def run(*command: object, folder: Path = ROOT) -> Run:
     output = subprocess.check_output(
         [sys.executable, "-c", MEASURE, *map(str, command)], cwd=folder, text=True
     )
-    *lines, megabytes = output.splitlines()
-    return Run(time.perf_counter() - start, float(megabytes), lines)
+    *lines, used = output.splitlines()
+    cpu_seconds, megabytes = map(float, used.split())
+    return Run(time.perf_counter() - start, cpu_seconds, megabytes, lines)
 
 
 def run_label(masks: list[Path], checkout: Path = ROOT) -> Run:
@@ -84,7 +88,7 @@ def warm_stages(masks: list[Path]) -> tuple[dict[str, float], float]:
             length += sum(segment.length for segment in case.tree.segments) / len(masks)
     for (stage, start), (_, end) in pairwise(marks):
         stages[stage] += (end - start) / len(masks)
-    del stages[""]
+    stages.pop("", None)
     return stages, length
 
 
@@ -94,11 +98,12 @@ def compare_with_vmtk(masks: list[Path], vmtk_python: Path | None, rounds: int) 
     for _ in range(rounds):
         batch, (stages, length) = run_label(masks), warm_stages(masks)
         warm = sum(stages.values()) - stages[READING] - stages[SAVING]
-        ours.append([batch.seconds, warm, batch.megabytes, length])
+        ours.append([batch.seconds, batch.cpu_seconds, warm, batch.megabytes, length])
         all_stages.append(stages)
         theirs.append(run_vmtk(masks, vmtk_python) if vmtk_python else [np.nan] * len(ours[0]))
     rows = [
         (f"{len(masks)} masks, start-up and files included (s)", ".1f"),
+        ("the same, in CPU time (s)", ".1f"),
         ("one mask, warm, from memory (s)", ".2f"),
         ("peak memory of the largest process (MB)", ".0f"),
         ("length of centreline per heart (mm)", ".0f"),
@@ -119,11 +124,11 @@ def run_vmtk(masks: list[Path], python: Path) -> list[float]:
     vmtk = run(python.absolute(), Path(__file__).with_name("vmtk_network.py"), ARTERY, *masks)
     cases = [json.loads(line) for line in vmtk.lines]
     extract, length = np.mean([[case["extract"], case["mm"]] for case in cases], axis=0)
-    return [vmtk.seconds, extract, vmtk.megabytes, length]
+    return [vmtk.seconds, vmtk.cpu_seconds, extract, vmtk.megabytes, length]
 
 
 def cold_start(masks: list[Path], earlier: Path | None) -> str:
-    """A new process for each mask. The first start of a checkout compiles it, so that one does not count."""
+    """A new process for each mask. The first fills the system's file cache, and does not count."""
     checkouts = [ROOT, earlier] if earlier else [ROOT]
     times = [[run_label([mask], checkout).seconds for checkout in checkouts] for mask in (masks[0], *masks)]
     now, *before = np.median(times[1:], axis=0)
@@ -182,6 +187,8 @@ def main() -> None:
     if not masks:
         parser.error(f"{arguments.data} holds no masks/*.nii.gz")
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start\n")
+    for checkout in filter(None, (ROOT, arguments.earlier)):
+        compileall.compile_dir(checkout / "TopoLabLib", quiet=1)  # as installing does
     collect_rarely()  # as in Slicer's worker
     print(compare_with_vmtk(masks, arguments.vmtk_python, arguments.rounds), flush=True)
     print("\n" + cold_start(masks[:COLD_STARTS], arguments.earlier), flush=True)

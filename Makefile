@@ -21,6 +21,9 @@ linux := manylinux_2_28_x86_64 manylinux_2_27_x86_64 manylinux2014_x86_64
 demo: $(VENV)/.installed
 	$(BIN)/topolab demo -o out
 
+# The tests start many processes, and each would otherwise compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
 test: dev system-libraries
 	$(BIN)/pytest -n 2 --dist loadfile
 
@@ -56,6 +59,6 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 
 $(VENV312)/.installed: Makefile $(SLICER_ADDS) $(SLICER_BUNDLES)
 	$(PYTHON312) -m venv $(VENV312)
-	$(VENV312)/bin/pip install --quiet -r $(SLICER_BUNDLES) -r $(SLICER_ADDS) $(OLDEST_RUNTIME) \
+	$(VENV312)/bin/pip install --quiet --no-compile -r $(SLICER_BUNDLES) -r $(SLICER_ADDS) $(OLDEST_RUNTIME) \
 		vtk tqdm hypothesis pytest pytest-xdist
 	touch $@

@@ -9,12 +9,14 @@ import importlib
 import re
 import shlex
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import TopoLabLib as topolab
+from support.dicom_series import write_series
 from support.drawn_heart import draw_graph, point_on
 from support.training_data import TINY_NETWORK, synthetic_heart, write_trees, write_volume
 from TopoLabLib import cli
@@ -66,6 +68,8 @@ def example_files(tmp_path_factory):
     for results in ("reader1", "reader2", "OUTPUT_FOLDER", "RESULTS"):
         session = topolab.Session(case, results, topolab.CaseFolder(folder / results / "case00").save)
         session.set_status("done")
+    series = write_series(folder / "ct", grid_around(tree, 1.5))
+    topolab.CaseFolder(folder / "reader1" / "case00").link(replace(case.source, image=str(series)))
 
     hearts = [Heart(case.tree, tuple(case.labels), name="case00"), *map(synthetic_heart, range(11))]
     write_trees(folder / "DATA", hearts)

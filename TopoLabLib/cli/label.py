@@ -13,11 +13,12 @@ from TopoLabLib.cli import refusal
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
 from TopoLabLib.review.doubt import to_check
-from TopoLabLib.workflow.batch import BatchItem, default_workers, run_batch
+from TopoLabLib.workflow.batch import BatchItem, run_batch
 from TopoLabLib.workflow.case_names import absolute
 from TopoLabLib.workflow.matching import Matching
 from TopoLabLib.workflow.pairing import Pair, find_pairs, is_one_image, pair_with_images
 from TopoLabLib.workflow.pipeline import load_scorer
+from TopoLabLib.workflow.pool import default_workers
 from TopoLabLib.workflow.recognition import Preference
 from TopoLabLib.workflow.results import Results
 

@@ -19,6 +19,7 @@ from TopoLabLib.study.merge import merge
 from TopoLabLib.study.second_reading import start_second_reading
 from TopoLabLib.study.tables import write_tables
 from TopoLabLib.workflow.pipeline import load_scorer
+from TopoLabLib.workflow.pool import MAX_WORKERS, default_workers
 
 
 def run_second_reading(arguments: Namespace) -> int:
@@ -75,7 +76,7 @@ def run_dataset(arguments: Namespace) -> int:
 
 def run_tables(arguments: Namespace) -> int:
     with _progress() as progress:
-        tally = write_tables(arguments.results, arguments.output, progress)
+        tally = write_tables(arguments.results, arguments.output, progress, default_workers(MAX_WORKERS))
     print(f"Wrote the tables of {_cases(len(tally.taken))} to {arguments.output}.")
     return _report(tally)
 

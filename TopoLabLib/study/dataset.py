@@ -25,7 +25,7 @@ from TopoLabLib.outputs.label_maps import GROUPINGS, LabelMap
 from TopoLabLib.outputs.regridding import on_grid
 from TopoLabLib.outputs.tables import Row, csv_bytes
 from TopoLabLib.study.alignment import components, tagged_samples
-from TopoLabLib.study.finished import Progress, Tally, counted, done_cases, load_done, open_results
+from TopoLabLib.study.finished import Progress, Tally, counted, done_names, load_done, open_results
 from TopoLabLib.workflow.case_folder import CaseFolder
 from TopoLabLib.workflow.export import own_mask
 from TopoLabLib.workflow.results import Results
@@ -65,7 +65,12 @@ def write_dataset(
             with dataset.tally.trying(name):
                 identifier = f"heart_{len(neutral) + 1:04d}"
                 _write_case(
-                    load_done(found, name), CaseFolder(found.path / name), by, labels, folder, identifier
+                    load_done(found.path / name),
+                    CaseFolder(found.path / name),
+                    by,
+                    labels,
+                    folder,
+                    identifier,
                 )
                 neutral[name] = identifier
                 dataset.tally.taken.append(name)
@@ -83,8 +88,11 @@ def _survey(
 ) -> tuple[list[str], Scheme, set[str]]:
     """The cases that have a CT, in an order that tells nothing of their names, and the labels in use."""
     usable, schemes, said = list[str](), list[Scheme](), set[str]()
-    for name, case in done_cases(results, tally, progress and (lambda stage: progress(f"checking {stage}"))):
+    for name in counted(
+        done_names(results, tally), progress and (lambda stage: progress(f"checking {stage}"))
+    ):
         with tally.trying(name):
+            case = load_done(results.path / name)
             if not case.source.image:
                 raise InputError("it has no CT; label it again with --image, or open its folder with the CTs")
             grid = read_grid(case.source.image)

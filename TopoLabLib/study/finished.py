@@ -52,25 +52,19 @@ def is_done(results: Results, name: str) -> bool:
     return name in results.headers and results.headers[name].review.status == "done"
 
 
-def load_done(results: Results, name: str) -> Case:
-    case = load_current(CaseFolder(results.path / name))
+def load_done(folder: Path) -> Case:
+    case = load_current(CaseFolder(folder))
     if case.review.status != "done":
         raise InputError("its tree.json has been changed since it was signed off")
     return case
 
 
-def done_cases(results: Results, tally: Tally, progress: Progress | None) -> Iterator[tuple[str, Case]]:
-    """One at a time, so that memory does not grow with the cohort."""
+def done_names(results: Results, tally: Tally) -> list[str]:
+    """The others go into the tally."""
     names = sorted(results.headers, key=natural_order)
     tally.problems |= results.damaged
     tally.unfinished += [name for name in names if not is_done(results, name)]
-    for name in counted([name for name in names if is_done(results, name)], progress):
-        try:
-            case = load_done(results, name)
-        except InputError as error:
-            tally.problems[name] = str(error)
-            continue
-        yield name, case
+    return [name for name in names if is_done(results, name)]
 
 
 def counted(names: Sequence[str], progress: Progress | None) -> Iterator[str]:
@@ -113,7 +107,7 @@ def done_pairs(
     tally.unfinished += sorted(others, key=natural_order)
     for name in counted(sorted(both, key=natural_order), progress):
         try:
-            readings = load_done(first, name), load_done(second, pairs[name])
+            readings = load_done(first.path / name), load_done(second.path / pairs[name])
         except InputError as error:
             tally.problems[name] = str(error)
             continue

@@ -133,8 +133,9 @@ def _merged_again(earlier: Case, was: Case, first: Case, second: Case, model: Ca
     assert earlier.consensus is not None
     settled = [d for d in earlier.consensus.differences if d not in earlier.open_differences]
     touched = settled + find_differences(was, earlier)
-    if not touched and earlier.draft is None and earlier.review.seconds == 0:
-        return consensus_of(first, second)
+    if not touched and earlier.review.reader in ("", " and ".join(earlier.consensus.readers)):
+        case = consensus_of(first, second)
+        return case.with_review(replace(case.review, note=earlier.review.note or case.review.note))
     case = earlier
     for update in find_differences(was, first):
         if not any(_overlap(update, other) for other in touched):

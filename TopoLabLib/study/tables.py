@@ -6,26 +6,45 @@ from pathlib import Path
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.edits import TAGS
 from TopoLabLib.case.scct import NONE, class_of, scct_runs, scct_segments
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.owned import write_owned
 from TopoLabLib.outputs.tables import Row, csv_bytes, diameter_cells, vessel_rows
-from TopoLabLib.study.finished import Progress, Tally, done_cases, open_results
+from TopoLabLib.study.finished import Progress, Tally, counted, done_names, load_done, open_results
+from TopoLabLib.workflow.pool import mapping_in
+
+FILE_NAMES = ("patients.csv", "vessels.csv", "segments.csv")
 
 
-def write_tables(results: Path | str, output: Path | str, progress: Progress | None = None) -> Tally:
-    """patients.csv, vessels.csv and segments.csv, of the cases that are done."""
+def write_tables(
+    results: Path | str, output: Path | str, progress: Progress | None = None, workers: int = 0
+) -> Tally:
+    """Of the cases that are done. `workers` is how many further processes measure them."""
     found, tally = open_results(results), Tally()
-    tables: dict[str, list[Row]] = {"patients.csv": [], "vessels.csv": [], "segments.csv": []}
-    for name, case in done_cases(found, tally, progress):
-        whose = {"case": name, "patient": case.source.patient or name}
-        for table, rows in zip(
-            tables.values(), ([_heart_row(case)], _vessel_rows(case), _segment_rows(case))
+    names, tables = done_names(found, tally), {name: list[Row]() for name in FILE_NAMES}
+    with mapping_in(workers if len(names) > workers else 0) as map_cases:
+        for name, rows in zip(
+            counted(names, progress), map_cases(_rows_of, [found.path / name for name in names])
         ):
-            table += [{**whose, **row} for row in rows]
-        tally.taken.append(name)
+            if isinstance(rows, InputError):
+                tally.problems[name] = str(rows)
+                continue
+            for table, more in zip(tables.values(), rows):
+                table += more
+            tally.taken.append(name)
     tally.require_some(found.path)
     # With classes of their own, hearts have no SCCT segments.
     write_owned(Path(output), {name: csv_bytes(rows) for name, rows in tables.items() if rows})
     return tally
+
+
+def _rows_of(folder: Path) -> list[list[Row]] | InputError:
+    try:
+        case = load_done(folder)
+    except InputError as error:
+        return error
+    whose = {"case": folder.name, "patient": case.source.patient or folder.name}
+    tables = [_heart_row(case)], _vessel_rows(case), _segment_rows(case)
+    return [[{**whose, **row} for row in rows] for rows in tables]
 
 
 def _heart_row(case: Case) -> Row:

@@ -1,29 +1,24 @@
 """Labels many masks, each from its file to its saved case, on several processes."""
 
-import os
-import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from multiprocessing import get_context, parent_process
 from multiprocessing.synchronize import Event
 from pathlib import Path
-from threading import Thread
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
-from TopoLabLib.core.garbage import collect_rarely
 from TopoLabLib.io.fields import naming_file
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.workflow.case_folder import CaseFolder, ConflictError
 from TopoLabLib.workflow.pipeline import Extraction, Progress, extract, label_extraction
+from TopoLabLib.workflow.pool import process_context, start_worker
 from TopoLabLib.workflow.recognition import Preference
 
 T = TypeVar("T")
-MAX_WORKERS = 4  # each takes about 300 MB
 
 # Set in a worker process.
 _workers_model: Callable[[], Scorer]
@@ -85,11 +80,6 @@ def _mask_digest(case: Case | None) -> str:
     return "" if case is None else case.latest_mask.digest if case.latest_mask else case.source.digest
 
 
-def default_workers(items: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(MAX_WORKERS, cores, items) if min(cores, items) > 1 else 0
-
-
 def run_batch(
     items: Sequence[BatchItem], load_model: Callable[[], Scorer], workers: int = 0
 ) -> Iterator[tuple[BatchItem, Finished | InputError]]:
@@ -99,7 +89,7 @@ def run_batch(
     """
     done = 0
     if workers:
-        context = get_context(_start_method())
+        context = process_context()
         stopped = context.Event()
         pool = ProcessPoolExecutor(workers, context, _start_worker, (load_model, stopped))
         try:
@@ -134,24 +124,10 @@ def _attempt(item: BatchItem, step: Callable[[], T]) -> T | InputError:
         return InputError(f"{item.subject}: TopoLab failed on it, with {error!r}")
 
 
-def _start_method() -> Literal["fork", "spawn"]:
-    """A fork spares each worker the imports. It is safe only on Linux, from a process with one thread."""
-    return "fork" if len(list(Path("/proc/self/task").glob("*"))) == 1 else "spawn"
-
-
 def _start_worker(load_model: Callable[[], Scorer], stopped: Event) -> None:
-    """Leave Ctrl+C to the parent, and end with it even if it is killed."""
     global _workers_model, _stopped
     _workers_model, _stopped = cache(load_model), stopped
-    collect_rarely()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def end_with_parent() -> None:
-        if parent := parent_process():
-            parent.join()
-            os._exit(1)
-
-    Thread(target=end_with_parent, daemon=True).start()
+    start_worker()
 
 
 def _label_in_worker(item: BatchItem) -> Finished | InputError:

@@ -43,7 +43,7 @@ class ProjectStep:
         self._save.setEnabled(study.agreement is not None and bool(study.agreement.cases))
         if study.agreement is not self._shown:  # the intervals take a moment
             self._shown, figures = study.agreement, study.agreement.figures() if study.agreement else []
-            rows = [[_(f.measure), f"{f.share:.0%}", f"{f.kappa:.2f}"] for f in figures]
+            rows = [[_(f.measure), f"{f.share:.1%}", f"{f.kappa:.2f}"] for f in figures]
             self._figures.show(
                 [[cell.replace(" to ", "\N{EN DASH}") for cell in row] for row in rows], None, None
             )

@@ -19,7 +19,7 @@ class ReadingsRow:
         tip = _("Take this reader's version for the whole stretch, and go on")
         self._buttons = [
             controls.keyed_button(
-                side, _("Take {reader}").format(reader=side), partial(take_reading, workspace, side), tip
+                side, _("Take {reader}'s").format(reader=side), partial(take_reading, workspace, side), tip
             )
             for side in SIDES
         ]
@@ -31,4 +31,4 @@ class ReadingsRow:
         self.widget.setEnabled(opened.difference is not None and not self._workspace.tasks.busy)
         for side, button, reader in zip(SIDES, self._buttons, consensus.readers if consensus else ()):
             name = reader if len(reader) <= MAX_NAME_LETTERS else reader[: MAX_NAME_LETTERS - 1] + "…"
-            button.setText(keyed(side, _("Take {reader}").format(reader=name or side)))
+            button.setText(keyed(side, _("Take {reader}'s").format(reader=name or side)))

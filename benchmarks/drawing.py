@@ -87,7 +87,7 @@ def main() -> None:
         open_worklist(panel, mask, case, Path(folder))
         panel.click_row("LAD")
         rows["A correction, decoded, saved and redrawn"] = [
-            seconds(lambda: panel.key("2")) for _ in range(REPEATS)
+            seconds(lambda: panel.key("x")) for _ in range(REPEATS)
         ]
         rows["Next case, without a CT"] = steps = []
         memory = []

@@ -28,6 +28,12 @@ def assert_fits(panel):
         panel.workspace.status.message = message
         panel.workspace.status.announce()
         panel.wait()
+        for caption in ("The edited one", "Take A"):  # the rows that only some cases have
+            found = panel.window.findChildren(QtWidgets.QPushButton)
+            part = next(button for button in found if button.text().endswith(caption)).parentWidget()
+            for widget in (part, part.parentWidget()):
+                widget.show()
+        panel.wait()
         assert panel.window.size().toTuple() == size and panel.window.sizeHint().width() == size[0], title
         assert panel.window.heightForWidth(size[0]) <= size[1], title
         for button in panel.shown(QtWidgets.QPushButton):

@@ -6,7 +6,7 @@ from slicer.i18n import tr as _
 
 from TopoLabLib.worker.jobs import ExportEntry
 from TopoLabSlicerLib.panel.controls import Controls
-from TopoLabSlicerLib.panel.widgets import Choice, column, form, label, page, row
+from TopoLabSlicerLib.panel.widgets import Choice, column, form, heading, label, page, row
 from TopoLabSlicerLib.project import exports
 from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.settings import Setting
@@ -22,7 +22,8 @@ class ExportStep:
         self._workspace, self._work, self._controls = workspace, work, controls
         self._grouping = grouping_choice()
         self._this_case = column(
-            label(_("This case: its tree, curves, table of vessels and labelled mask.")),
+            heading(_("This case")),
+            label(_("Its tree, curves, table of vessels and labelled mask.")),
             row(
                 controls.button(_("Export files"), self._export_files),
                 controls.button(
@@ -31,7 +32,8 @@ class ExportStep:
             ),
         )
         self._all = column(
-            label(_("The folder: the same files for every case that is done.")),
+            heading(_("The open folder")),
+            label(_("The same files for every case that is done.")),
             controls.button(
                 _("Export all done"), lambda: work.export_done(lambda entry: ExportEntry(entry, self._by))
             ),

@@ -43,7 +43,9 @@ class InputStep:
             _("Reader"): self._reader.widget,
         }
         self.widget = page(
-            label(_("Choose a segmentation of the coronary arteries and click Apply.")),
+            label(
+                _("Choose a segmentation of the coronary arteries, or try the demo heart. Then click Apply.")
+            ),
             form(rows),
             apply_button(workspace, controls),
             Advanced(workspace, controls).widget,

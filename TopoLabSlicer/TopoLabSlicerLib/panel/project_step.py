@@ -12,7 +12,7 @@ from TopoLabLib.study.agreement import CohortAgreement
 from TopoLabSlicerLib.panel.controls import Controls, typed_path
 from TopoLabSlicerLib.panel.export_step import grouping_choice
 from TopoLabSlicerLib.panel.table import Table
-from TopoLabSlicerLib.panel.widgets import Widget, bold, column, form, label, page, row
+from TopoLabSlicerLib.panel.widgets import Widget, column, form, heading, label, page, row
 from TopoLabSlicerLib.project.folder_work import FolderWork
 from TopoLabSlicerLib.project.study_work import StudyWork
 from TopoLabSlicerLib.settings import Setting
@@ -57,7 +57,7 @@ class ProjectStep:
         self._reader.setPlaceholderText(_("The second reader's name"))
         tip = _("Choose an empty folder, in which the second reader reads the open folder's masks blind")
         start = self._controls.button(_("Start in…"), self._start_second_reading, tip)
-        return column(bold(label(_("1. Second reading"))), row(self._reader, start, stretch=0))
+        return column(heading(_("1. Second reading")), row(self._reader, start, stretch=0))
 
     def _consensus_part(self) -> Widget:
         controls, rows = self._controls, {}
@@ -86,7 +86,7 @@ class ProjectStep:
                 _("Make or update the consensus, and open it"),
             ),
         )
-        return column(bold(label(_("2. Agreement and consensus"))), form(rows), buttons)
+        return column(heading(_("2. Agreement and consensus")), form(rows), buttons)
 
     def _exports_part(self) -> Widget:
         study, button, by = self._study, self._controls.button, grouping_choice()
@@ -94,7 +94,7 @@ class ProjectStep:
             _("Put the data set in"), lambda folder: study.export_dataset(folder, by.value)
         )
         return column(
-            bold(label(_("3. Export the open folder's done cases"))),
+            heading(_("3. Export the open folder's done cases")),
             form({_("Labels"): by.widget}),
             row(
                 button(_("nnU-Net…"), dataset, _("A data set of CTs and labels, under neutral names")),

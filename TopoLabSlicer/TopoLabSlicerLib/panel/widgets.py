@@ -40,6 +40,13 @@ def caption(text: str) -> Widget:
     return widget
 
 
+def heading(text: str) -> Widget:
+    """Above a group of controls, with room to the group before."""
+    widget = bold(label(text))
+    widget.setContentsMargins(0, 2 * GAP, 0, 0)
+    return widget
+
+
 def banner(tint: Tint) -> Widget:
     widget, palette = label(), qt.QPalette()
     palette.setColor(qt.QPalette.Window, qt.QColor(*tint))  # the other colours go on following Slicer's

@@ -24,15 +24,16 @@ class CaseBar:
         )
         question = banner(PROMPT)
         question.setText(_("The mask was edited here, and its file has changed too. Which one counts?"))
-        self._choice = row(
+        self._choice = column(
             question,
-            controls.button(
-                _("The file"), partial(work.label_again, "source"), _("Give up the edits of the mask")
+            row(
+                controls.button(
+                    _("The file"), partial(work.label_again, "source"), _("Give up the edits of the mask")
+                ),
+                controls.button(
+                    _("The edited one"), partial(work.label_again, "case"), _("The file stays as it is")
+                ),
             ),
-            controls.button(
-                _("The edited one"), partial(work.label_again, "case"), _("The file stays as it is")
-            ),
-            stretch=0,
         )
         self.widget = column(
             row(

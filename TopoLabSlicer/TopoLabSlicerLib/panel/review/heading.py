@@ -1,6 +1,7 @@
 """The open case in a line, and its warnings."""
 
 from html import escape
+from itertools import accumulate
 
 from slicer.i18n import tr as _
 
@@ -10,7 +11,7 @@ from TopoLabSlicerLib.state.corrections import Corrections
 from TopoLabSlicerLib.state.wording import case_summary
 from TopoLabSlicerLib.state.workspace import Workspace
 
-SHOWN_WARNINGS = 2
+WARNING_LETTERS = 200  # the first warning always shows, and further ones while they fit into this
 
 
 class Heading:
@@ -28,7 +29,8 @@ class Heading:
             "" if self._workspace.is_at_home else f"{opened.result.source.GetName()}: "
         )  # else it stands above
         self._summary.setText(name + case_summary(opened.case))
-        shown = warnings[:SHOWN_WARNINGS]
+        room = sum(total <= WARNING_LETTERS for total in accumulate(map(len, warnings)))
+        shown = warnings[: max(room, 1)]
         if more := len(warnings) - len(shown):
             shown.append(_("Point here to read {number} more.").format(number=more))
         show_text(self._warnings, "\n".join(shown))

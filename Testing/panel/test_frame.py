@@ -28,9 +28,9 @@ def assert_fits(panel):
         panel.workspace.status.message = message
         panel.workspace.status.announce()
         panel.wait()
-        for caption in ("The edited one", "Take A"):  # the rows that only some cases have
+        for caption in ("The edited one", "[A] Take"):  # the rows that only some cases have
             found = panel.window.findChildren(QtWidgets.QPushButton)
-            part = next(button for button in found if button.text().endswith(caption)).parentWidget()
+            part = next(button for button in found if button.text().startswith(caption)).parentWidget()
             for widget in (part, part.parentWidget()):
                 widget.show()
         panel.wait()

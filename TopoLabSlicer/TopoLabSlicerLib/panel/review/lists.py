@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import qt
+
 from TopoLabSlicerLib.panel.controls import Controls
 from TopoLabSlicerLib.panel.widgets import Widget, tabs
 from TopoLabSlicerLib.state.workspace import Workspace
@@ -25,6 +27,9 @@ class Lists:
         self._workspace, self._lists = workspace, lists
         self.widget = tabs([("", one.widget) for one in lists])
         self.widget.setDocumentMode(True)
+        # The lists give up height before Slicer's panel has to scroll.
+        self.widget.setSizePolicy(qt.QSizePolicy.Preferred, qt.QSizePolicy.Ignored)
+        self.widget.setMinimumHeight(self.widget.property("minimumSizeHint").height())
         controls.connect(self.widget.currentChanged, self._choose, while_busy=True)
 
     def refresh(self) -> None:

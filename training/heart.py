@@ -36,14 +36,14 @@ class Heart:
 
     def forbidden(self, scheme: Scheme) -> list[int]:
         """The segments, other than variants, whose connection the scheme does not allow."""
-        found = []
+        found, classes = [], dict(zip(scheme.names, scheme.classes))
         for index, (segment, label) in enumerate(zip(self.tree.segments, self.labels)):
             if label is None or index in self.variants:
                 continue
             if segment.parent is None:
-                allowed = scheme[label].root
+                allowed = classes[label].root
             else:
-                allowed = self.labels[segment.parent] in (None, label, *scheme[label].parents)
+                allowed = self.labels[segment.parent] in (None, label, *classes[label].parents)
             if not allowed:
                 found.append(index)
         return found

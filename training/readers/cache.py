@@ -20,9 +20,8 @@ from TopoLabLib.core.resources import resource
 from TopoLabLib.core.tree import Segment, Tree
 from TopoLabLib.io.atomic import write_atomically
 from TopoLabLib.io.volumes import read_grid
-from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.volume import Grid
-from training.ct.crop import Crop, crop_grid
+from training.ct.crop import Crop
 from training.heart import Heart
 from training.readers.found_case import FoundCase
 from training.splits.likeness import Shape
@@ -82,11 +81,10 @@ class Cache:
         size, matrix = json.loads(file.read_bytes())
         return Grid(tuple(size), np.array(matrix))
 
-    def crop(self, scan: Path, points: np.ndarray, network: NetworkConfig) -> Crop:
+    def crop(self, scan: Path, grid: Grid, window: tuple[float, float]) -> Crop:
         """It may be yet to be stored. Two readings of one scan mostly share theirs."""
-        grid = crop_grid(points, self.grid_of(scan), network)
-        recipe = (_stamp(scan), grid.size, grid.index_to_lps.tolist(), network.ct_window)
-        return Crop(scan, self._file("crops", recipe, ".npy"), grid, network.ct_window)
+        recipe = (_stamp(scan), grid.size, grid.index_to_lps.tolist(), window)
+        return Crop(scan, self._file("crops", recipe, ".npy"), grid, window)
 
     def _tree_file(self, case: FoundCase) -> Path:
         return self._file("trees", (_stamp(case.file), case.recipe), ".npz")

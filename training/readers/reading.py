@@ -10,6 +10,7 @@ from TopoLabLib.core.coverage import check_coverage
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.volumes import read_grid
 from TopoLabLib.network.config import NetworkConfig
+from training.ct.crop import crop_grid
 from training.heart import Heart
 from training.progress import show_progress
 from training.ranks import Ranks
@@ -70,10 +71,12 @@ class Reader:
         if heart.image is None:
             raise InputError("no CT was found for it; say where the CTs are with --images")
         points = heart.attached_part().tree.points
-        check_coverage(self.cache.grid_of(heart.image) if self.cache else read_grid(heart.image), points)
-        if self.cache and self.crops:
-            return replace(heart, crop=self.cache.crop(heart.image, points, self.ct_network))
-        return heart
+        scan = self.cache.grid_of(heart.image) if self.cache else read_grid(heart.image)
+        check_coverage(scan, points)
+        if not (self.cache and self.crops):
+            return heart
+        grid = crop_grid(points, scan, self.ct_network)
+        return replace(heart, crop=self.cache.crop(heart.image, grid, self.ct_network.ct_window))
 
 
 @dataclass

@@ -90,18 +90,20 @@ class Gallery:
         enough = min(ENOUGH_POINTS, ENOUGH_SHARE * fingerprint[..., 0].size)
         return [
             owner
-            for owner, (own, theirs) in self._proposals(fingerprint).items()
-            if owner != apart_from and _points_on(self.shapes[owner], fingerprint, own, theirs) >= enough
+            for owner, (own, theirs) in self._proposals(fingerprint, apart_from).items()
+            if _points_on(self.shapes[owner], fingerprint, own, theirs) >= enough
         ]
 
-    def _proposals(self, fingerprint: Fingerprint) -> dict[int, tuple[np.ndarray, np.ndarray]]:
+    def _proposals(
+        self, fingerprint: Fingerprint, apart_from: int | None
+    ) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         """By tree: two of the fingerprint's stretches, and two of the tree's that lie to each other alike."""
         distances, nearest = self._index.query(
             _chords(fingerprint), _CANDIDATES, eps=0.5, distance_upper_bound=_CHORD_TOLERANCE_MM
         )
         own, theirs = np.nonzero(np.isfinite(distances))[0], nearest[np.isfinite(distances)]
         owners = self._owners[theirs]
-        a, b = np.nonzero((owners[:, None] == owners) & (own[:, None] < own))
+        a, b = np.nonzero((owners[:, None] == owners) & (own[:, None] < own) & (owners != apart_from))
         ours = np.concatenate([fingerprint[own[a]], fingerprint[own[b]]], axis=1)
         others = np.concatenate([self._stretches[theirs[a]], self._stretches[theirs[b]]], axis=1)
         misfit = np.abs(_spans(ours) - _spans(others)).max(axis=1)

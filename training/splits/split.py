@@ -31,6 +31,6 @@ class Split:
         """Changes with any label or tree that training sees."""
         digest = hashlib.sha256()
         for heart in (*self.train, *self.validation):
-            lengths = [round(segment.length, 2) for segment in heart.tree.segments]
-            digest.update(repr((heart.labels, sorted(heart.variants), lengths)).encode())
+            digest.update(repr((heart.labels, sorted(heart.variants), heart.tree.parents.tolist())).encode())
+            digest.update(heart.tree.points.round(2).tobytes())
         return digest.hexdigest()

@@ -2,29 +2,27 @@
 
     python -m benchmarks.accuracy MASKS FOLDS [--only KIND...] [--json FILE] [--plots DIR]
 
-MASKS is what `benchmarks.make_masks` wrote. FOLDS holds foldK/model.pt and foldK/split.json, as
-`training.evaluate` writes them. Each model labels the hearts of its "test" list, and the first one also
-labels the hearts from other sources. FOLDS may instead be one checkpoint, which then labels every heart.
+MASKS is what `benchmarks.make_masks` wrote. FOLDS holds each fold's model and tree finder.
+Each fold labels the hearts that it left out, and the first one also labels the hearts from other sources.
+FOLDS may instead be one checkpoint, which then labels every heart with the shipped tree finder.
 """
 
 import argparse
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.findings import findings_report
+from benchmarks.folds import Models, read_folds
 from benchmarks.masks import CLEAN, DISEASED, KINDS, OUTSIDE
 from benchmarks.masks.stored import load_specimen
 from benchmarks.processes import on_all_cores
 from benchmarks.trials import SOFTENINGS, Trial, figures, try_mask
 from TopoLabLib.io.atomic import write_files
-from TopoLabLib.scoring import Scorer
-from TopoLabLib.workflow.pipeline import load_scorer
 from training.calibration import calibration_error
 from training.tables import class_table, markdown
 
@@ -41,28 +39,21 @@ COLUMNS = {
 FOREIGN = {"vein_as_artery": "vein", "graft_as_artery": "graft"}
 
 
-@cache
-def _scorer(checkpoint: Path) -> Scorer:
-    return load_scorer(checkpoint, "cpu")
+def try_file(file: Path, models: Models) -> Trial:
+    return try_mask(file.stem, load_specimen(file), models, soften=file.parent.name == CLEAN)
 
 
-def try_file(file: Path, checkpoint: Path) -> Trial:
-    return try_mask(file.stem, load_specimen(file), _scorer(checkpoint), soften=file.parent.name == CLEAN)
-
-
-def plan(masks: Path, folds: Path, kinds: Sequence[str]) -> list[tuple[Path, Path]]:
-    """Each mask that has a model to label it, with that model."""
+def plan(masks: Path, folds: Path, kinds: Sequence[str]) -> list[tuple[Path, Models]]:
+    """Each mask that has models to label it, with those."""
     files = [file for kind in kinds for file in sorted((masks / kind).glob("*.npz"))]
     if folds.is_file():
-        return [(file, folds) for file in files]
-    jobs = []
-    for number, split in enumerate(sorted(folds.glob("fold*/split.json"))):
-        left_out = json.loads(split.read_bytes())["test"]
-        own = [
-            file for file in files if (number == 0 if file.parent.name == OUTSIDE else file.stem in left_out)
-        ]
-        jobs += [(file, split.with_name("model.pt")) for file in own]
-    return jobs
+        return [(file, Models(folds)) for file in files]
+    return [
+        (file, models)
+        for number, (models, left_out) in enumerate(read_folds(folds).items())
+        for file in files
+        if (number == 0 if file.parent.name == OUTSIDE else file.stem in left_out)
+    ]
 
 
 def report(trials: Mapping[str, list[Trial]]) -> str:
@@ -126,7 +117,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         arguments.json.write_text(json.dumps(details(trials), indent=1))
     if CLEAN not in trials:
         return
-    scheme, clean = _scorer(jobs[0][1]).scheme, [trial.outcome for trial in trials[CLEAN]]
+    scheme, clean = jobs[0][1].scorer.scheme, [trial.outcome for trial in trials[CLEAN]]
     print("\n" + class_table({CLEAN: figures(trials[CLEAN])}, scheme))
     if arguments.plots:
         from training.plots import confusion_plot, reliability_plot  # only these need matplotlib

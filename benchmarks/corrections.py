@@ -2,14 +2,13 @@
 
     python -m benchmarks.corrections DATA FOLDS
 
-DATA holds masks/ and trees/. FOLDS holds foldK/model.pt and foldK/split.json from cross-validation; each
-model labels only the hearts of its "test" list. A simulated reader mends the wrong reference segment that
+DATA holds masks/ and trees/. FOLDS holds the models of a cross-validation; each fold
+labels only the hearts that it left out. A simulated reader mends the wrong reference segment that
 is nearest to the ostium, until none is left. Reference segments are judged as in the accuracy figures: one
 without a label or under 3 mm is passed over, and the others take the label found on most of their length.
 """
 
 import argparse
-import json
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -18,13 +17,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import cKDTree
 
+from benchmarks.folds import read_folds
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.locating import REACH_MM, Locator
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.labelled_tree import LabelledTree, read_labelled_tree
+from TopoLabLib.io.volumes import read_mask
 from TopoLabLib.review.session import Session
 from TopoLabLib.scoring import Scorer
-from TopoLabLib.workflow.pipeline import label, load_scorer
 
 SHORTEST_MM = 3.0
 
@@ -121,15 +121,14 @@ def main() -> None:
     parser.add_argument("folds", type=Path, metavar="FOLDS")
     parser.add_argument("--segment", default="1", help="the artery's value in the masks (default: 1)")
     arguments = parser.parse_args()
-    splits = sorted(arguments.folds.glob("fold*/split.json"))
-    if not splits:
+    if not (folds := read_folds(arguments.folds)):
         parser.error(f"{arguments.folds} holds no foldK/split.json")
     readings, largest = [], None
     print("| heart | corrections | each segment singly |\n|---|---|---|")
-    for split in splits:
-        model = load_scorer(split.parent / "model.pt")
-        for name in json.loads(split.read_bytes())["test"]:
-            case = label(arguments.data / "masks" / f"{name}.nii.gz", arguments.segment, model)
+    for models, names in folds.items():
+        model = models.scorer
+        for name in names:
+            case = models.label(read_mask(arguments.data / "masks" / f"{name}.nii.gz", [arguments.segment]))
             reading = simulate_reader(
                 case, read_labelled_tree(arguments.data / "trees" / f"{name}.json"), model
             )

@@ -7,19 +7,18 @@ hearts. With FOLDS, as `training.evaluate` writes them, its labels come from a m
 """
 
 import argparse
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.folds import Models, read_folds
 from TopoLabLib.case.case import Case
 from TopoLabLib.case.scct import NONE, number_tree, scct_of_samples
 from TopoLabLib.case.trunks import NUMBERS, TYPICAL_MM
 from TopoLabLib.case.voxel_assignment import assign_voxels
 from TopoLabLib.io.volumes import read_image, read_mask
-from TopoLabLib.workflow.pipeline import label, load_scorer
 from training.tables import markdown
 
 GROUPS = {
@@ -51,15 +50,10 @@ class Heart:
 
 def hearts(data: Path, folds: Path | None) -> Iterator[Heart]:
     files = {file.name.split(".")[0]: file for file in sorted((data / "sparse").glob("*.nii.gz"))}
-    models: dict[Path | None, list[str]] = {None: list(files)}
-    if folds is not None:
-        splits = sorted(folds.glob("fold*/split.json"))
-        models = {split.with_name("model.pt"): json.loads(split.read_text())["test"] for split in splits}
-    for checkpoint, names in models.items():
-        model = load_scorer(checkpoint)
+    for models, names in (read_folds(folds) if folds else {Models(): list(files)}).items():
         for file in (files[name] for name in names if name in files):
             mask = read_mask(file, ["all"])
-            case, values = label(mask, model=model), read_image(file).values[tuple(mask.voxels.T[::-1])]
+            case, values = models.label(mask), read_image(file).values[tuple(mask.voxels.T[::-1])]
             yield Heart(case, values.astype(int), assign_voxels(case, mask))
 
 

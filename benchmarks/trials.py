@@ -8,14 +8,13 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from benchmarks.findings import Tally, tally_findings
+from benchmarks.folds import Models
 from benchmarks.masks.specimen import Specimen
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
 from TopoLabLib.review.doubt import to_check
-from TopoLabLib.scoring import Scorer
-from TopoLabLib.workflow.pipeline import label
 from training.heart import Heart
 from training.metrics import REACH_MM, Outcome, judge, summarise
 
@@ -35,13 +34,13 @@ class Trial:
     softened: dict[float, Outcome]  # with the scores divided by each of SOFTENINGS, if that was asked for
 
 
-def try_mask(name: str, specimen: Specimen, scorer: Scorer, soften: bool = False) -> Trial:
+def try_mask(name: str, specimen: Specimen, models: Models, soften: bool = False) -> Trial:
     try:
-        return judge_case(name, specimen, label(specimen.mask, model=scorer), soften)
+        return judge_case(name, specimen, models.label(specimen.mask), soften)
     except InputError:  # a refusal names nothing, and is a warning
         truth = Heart(specimen.tree, tuple(specimen.labels), name=name)
         nothing = replace(truth, labels=(None,) * len(truth.labels))
-        outcome = judge(truth, nothing, [0.0] * len(truth.labels), scorer.scheme)
+        outcome = judge(truth, nothing, [0.0] * len(truth.labels), models.scorer.scheme)
         return Trial(
             outcome, False, True, (0, len(specimen.veins)), (0, len(specimen.grafts)), Tally(), 0, {}
         )

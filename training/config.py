@@ -57,7 +57,7 @@ _PAPER = TrainConfig(
 
 PRESETS = {
     "default": TrainConfig(),
-    "shipped": TrainConfig(NetworkConfig(members=3), steps=4000, validation_share=0.0, test_share=0.0),
+    "shipped": TrainConfig(NetworkConfig(members=2), steps=4000, validation_share=0.0, test_share=0.0),
     "fine-tune": TrainConfig(steps=1000, learning_rate=3e-4, synthetic_share=0.4, test_share=0.2),
     "paper-small": replace(_PAPER, steps=3500, validation_share=0.0, test_share=0.2),
     "paper-large": replace(_PAPER, steps=12500, validation_share=1 / 6, test_share=1 / 6),

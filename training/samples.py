@@ -16,9 +16,10 @@ from TopoLabLib.network.inputs import Inputs, collate, prepare
 from TopoLabLib.network.layers.batch import Batch, as_batch
 from TopoLabLib.volume import Grid
 from training.augment.anatomy import vary_anatomy
+from training.augment.disease import add_disease, bridge_occlusion
 from training.augment.reading_rules import as_read, read_again
 from training.augment.shape import random_pose, vary_shape
-from training.augment.thinning_out import add_spurs, drop_twigs, thin_out
+from training.augment.thinning_out import add_spurs, drop_twigs, split_anywhere, thin_out
 from training.branch import Branch, all_vessels, to_heart
 from training.config import TrainConfig
 from training.ct.crop import Crop
@@ -99,9 +100,13 @@ class Samples(Dataset[Sample]):
         if self.config.vary_anatomy and (synthetic or chosen in self.regular):
             if not synthetic:
                 vary_anatomy(roots, self.donors, rng)
+            add_disease(roots, rng)
             thin_out(roots, rng)
+            if rng.random() < 0.25:
+                bridge_occlusion(roots, rng)
             for root in roots:
                 read_again(root)
+            split_anywhere(roots, rng)
             add_spurs(roots, rng)
         if synthetic:
             for vessel in all_vessels(roots):

@@ -120,7 +120,10 @@ def test_a_model_labels_only_the_hearts_that_it_left_out(tmp_path):
     for fold, name in enumerate("ba"):
         (tmp_path / f"fold{fold}").mkdir()
         (tmp_path / f"fold{fold}/split.json").write_text(json.dumps({"test": [name]}))
-    jobs = {mask.stem: model.parent.name for mask, model in plan(tmp_path, tmp_path, ["clean", "outside"])}
+    jobs = {
+        mask.stem: model.checkpoint.parent.name
+        for mask, model in plan(tmp_path, tmp_path, ["clean", "outside"])
+    }
     assert jobs == {"a": "fold1", "b": "fold0", "x": "fold0"}
 
 

@@ -28,9 +28,11 @@ from support.readings import (
 from support.unusual_hearts import case_of, operated_graph
 from TopoLabLib import InputError, Session, read_case
 from TopoLabLib.case.case import build_case
+from TopoLabLib.case.moving import moved
 from TopoLabLib.cli import main
 from TopoLabLib.core.same_heart import same_voxels
 from TopoLabLib.io.tree_json import case_from_json, case_to_json
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.study.compare import Reading, compare_readings
 from TopoLabLib.study.differences import find_differences
 from TopoLabLib.study.mask_differences import exchanged, mask_differences
@@ -202,6 +204,19 @@ def test_a_case_with_an_open_difference_cannot_be_done_and_undo_opens_it_again()
     assert labels_by_run(session.case)["am"] == "R-PDA"
     session.undo()
     assert session.case.review.status == "in progress" and session.case.open_differences
+
+
+def test_a_moved_consensus_keeps_what_was_settled_and_can_settle_the_rest():
+    shift = np.array([30.0, -20.0, 10.0])
+    session = Session(consensus_of(read("AB"), read("CD", ACTIONS["class"], ACTIONS["tag"])), "EF")
+    of_class, of_tag = session.case.open_differences
+    session.accept(next(f for f in to_check(session.case) if f.at == of_tag.at))
+
+    case = moved(session.case, lambda points: points + shift)
+
+    (left,) = case.open_differences
+    assert left.title == of_class.title
+    np.testing.assert_allclose(left.points, of_class.points + shift, atol=0.002)
 
 
 def contents(folder):

@@ -11,10 +11,11 @@ from math import dist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from TopoLabLib.case.confidence import given_the_tree, with_doubt_of_the_tree
 from TopoLabLib.case.consensus import Consensus, Difference
 from TopoLabLib.case.dominance import derive_dominance
 from TopoLabLib.case.edits import Edit, Unplaced, format_point
-from TopoLabLib.case.findings import Finding, find_unusual
+from TopoLabLib.case.findings import OF_THE_TREE, Finding, find_unusual
 from TopoLabLib.case.grafts import Graft, find_grafts
 from TopoLabLib.case.labelling import Labelling, label_tree, place_pins
 from TopoLabLib.case.locating import as_point
@@ -22,7 +23,7 @@ from TopoLabLib.case.lumen import measure_diameters
 from TopoLabLib.case.mask_fit import was_made_from
 from TopoLabLib.case.naming import REPORTABLE_MM, Vessel, find_vessels, renamed
 from TopoLabLib.case.origins import OddOrigin, find_odd_origins
-from TopoLabLib.case.pin_kinds import Conduit, Confirm, Decision, Label, Pin, PlacedPins, ScctTag, Tag
+from TopoLabLib.case.pin_kinds import Accept, Conduit, Confirm, Decision, Label, Pin, PlacedPins, ScctTag, Tag
 from TopoLabLib.case.review import Review
 from TopoLabLib.case.scct import NONE, Numbering, extent_of, number_tree
 from TopoLabLib.case.stretches import Stretch, overlap
@@ -121,9 +122,14 @@ class Case:
 
     @cached_property
     def confidences(self) -> list[float]:
-        """The probability of each segment's label; 0 where it has none."""
-        rows = zip(self.labelling.probabilities, self.labels)
-        return [float(row[self.scheme.names.index(label)]) if label else 0.0 for row, label in rows]
+        """The probability of each segment's label, doubt about the tree included; 0 where it has none."""
+        accepted = [pin.at for pin in self.placed.of(Accept) if pin.at and pin.value in OF_THE_TREE]
+        return with_doubt_of_the_tree(self.graph, self.tree, self.labelling, accepted)
+
+    @cached_property
+    def label_confidences(self) -> list[float]:
+        """The same if the tree is right."""
+        return given_the_tree(self.tree, self.labelling)
 
     @cached_property
     def _vessels_and_grafts(self) -> tuple[list[Vessel], list[Graft]]:

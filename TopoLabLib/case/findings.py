@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 # In the order in which a reader meets them: what may change the tree comes before what follows from it.
 KINDS = ("ostium", "origin", "missing", "gap", "graft", "veins", "vein", "cut", "join", "loose", "aneurysm")
+OF_THE_TREE = ("ostium", "origin", "gap", "cut", "join")  # accepting one ends the doubt about that place
 LONG_GAP_MM = 5.0
 SHORTEST_LOOSE_MM = 5.0
 ANEURYSM_MM, ANEURYSM_RATIO = 7.5, 1.5  # its least width, and that against the rest of its vessel

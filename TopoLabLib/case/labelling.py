@@ -24,6 +24,7 @@ PLAUSIBLE = 0.02  # a pinned dominance makes its PDA of a segment only if the mo
 class Labelling:
     labels: tuple[str | None, ...]
     probabilities: np.ndarray  # (segments, classes); zeros where there is no label
+    marginals: list[float]  # of those, the one of each segment's own label
     sources: tuple[str, ...]  # model, user or derived
     variants: frozenset[int]  # segments whose connection to their parent, or ostium, breaks the rules
 
@@ -84,6 +85,7 @@ def _label_around(
     return Labelling(
         tuple(scheme.names[label] if label >= 0 else None for label in classes),
         probabilities,
+        probabilities[np.arange(len(tree)), classes].tolist(),
         tuple("user" if s in wanted and classes[s] >= 0 else source for s, source in enumerate(sources)),
         frozenset(variants),
     )

@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from TopoLabLib.case.case import Case
+from TopoLabLib.case.consensus import Difference
 from TopoLabLib.case.edits import Edit
 from TopoLabLib.case.locating import as_point
 from TopoLabLib.core.graph import VesselGraph
@@ -29,7 +30,28 @@ def moved(case: Case, motion: Motion) -> Case:
     )
     pins = tuple(_edit(pin, motion) for pin in case.pins)
     mask = case.mask and moved_mask(case.mask, motion, case.graph.points)
-    return replace(case, structure=structure, pins=pins, mask=mask, draft=None).signed_like(case)
+    consensus = case.consensus and replace(
+        case.consensus, differences=tuple(_difference(d, motion) for d in case.consensus.differences)
+    )
+    return replace(
+        case, structure=structure, pins=pins, mask=mask, draft=None, consensus=consensus
+    ).signed_like(case)
+
+
+def _difference(difference: Difference, motion: Motion) -> Difference:
+    first, second = (
+        replace(
+            version,
+            courses=tuple(
+                replace(course, points=motion(course.points).round(3)) for course in version.courses
+            ),
+            edits=tuple(_edit(edit, motion) for edit in version.edits),
+            voxels=version.voxels and moved_mask(version.voxels, motion, version.voxels.points),
+            graph=version.graph and _graph(version.graph, motion),
+        )
+        for version in difference.versions
+    )
+    return replace(difference, at=as_point(motion(np.array([difference.at]))[0]), versions=(first, second))
 
 
 def _graph(graph: VesselGraph, motion: Motion) -> VesselGraph:

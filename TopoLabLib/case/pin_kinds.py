@@ -185,7 +185,7 @@ class Accept(Pin):
         """Where there is no finding but a doubtful label, that is confirmed."""
         if finding := self.at and case.finding_near(self.at):
             return case.with_pin(segment, self.of(finding))
-        if case.labels[segment] and case.confidences[segment] < SURE:
+        if case.labels[segment] and case.label_confidences[segment] < SURE:
             at, along = case.structure.locator.anchor(segment, self.at)
             return Confirm(at, along, by=self.by, time=self.time).added_to(case, segment)
         raise InputError("there is no finding left to accept there")

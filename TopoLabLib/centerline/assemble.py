@@ -1,31 +1,118 @@
-"""Turns the finished skeleton into a smooth, compact VesselGraph."""
+"""Cuts and bridges the skeleton as the flow says, and turns it into a smooth, compact VesselGraph."""
 
+import networkx as nx
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.spatial import KDTree
 
+from TopoLabLib.centerline.arborescence import ROOT
+from TopoLabLib.centerline.flow import ARTERY, NO_LINK, Flow
+from TopoLabLib.centerline.outline import Outline
 from TopoLabLib.centerline.skeleton import Skeleton
+from TopoLabLib.core.beads import GRAFT, VEIN, WALL, Evidence
 from TopoLabLib.core.graph import Link, VesselGraph
+from TopoLabLib.core.polyline import unit
 
 SMOOTHING_MM = 0.7
+SHORTEST_STEM_MM = 1.5
 
 
-def assemble(skeleton: Skeleton, ostia: list[int], cuts: list[Link]) -> VesselGraph:
-    nodes, bridges = sorted(skeleton.graph), skeleton.bridges()
-    number = {node: index for index, node in enumerate(nodes)}
+def assemble(outline: Outline, evidence: Evidence, flow: Flow) -> VesselGraph:
+    """This changes the outline's skeleton."""
+    skeleton, nodes = outline.skeleton, outline.nodes
+    beads_of = np.zeros(len(skeleton.points), int)  # the bead that speaks for each node
+    cuts = _part(outline, flow, beads_of)
+    for bead in np.flatnonzero((flow.parents != ROOT) & (flow.links == NO_LINK)):
+        skeleton.bridge(int(nodes[flow.parents[bead]]), int(nodes[bead]))
+    skeleton.graph.remove_nodes_from(np.flatnonzero(flow.kinds[beads_of] == WALL).tolist())
+    skeleton.drop_dots()
+
+    ostia = []
+    for bead in np.flatnonzero(flow.is_ostium):
+        if (node := int(nodes[bead])) in skeleton.graph:
+            ostia.append(
+                node if outline.beads.in_lump[bead] else _with_stem(skeleton, node, outline.vessels.wall)
+            )
+            beads_of = np.pad(beads_of, (0, len(skeleton.points) - len(beads_of)), constant_values=bead)
+    forks = skeleton.prune(keep=[*ostia, *(node for bridge in skeleton.bridges() for node in bridge)])
+    cuts = [(forks.get(a, a), forks.get(b, b)) for a, b in cuts]
+
+    kept, bridges = sorted(skeleton.graph), skeleton.bridges()
+    number = {node: index for index, node in enumerate(kept)}
 
     def renumbered(links: list[Link]) -> tuple[Link, ...]:
         return tuple(sorted((number[a], number[b]) for a, b in links))
 
     # Pruning may have drawn a cut's two sides back until they meet.
     cuts = [(a, b) for a, b in cuts if a != b and {a, b} <= number.keys() and b not in skeleton.graph[a]]
+    kinds = flow.kinds[beads_of[kept]]
+    heard = np.flatnonzero(np.isin(nodes, kept) & (flow.kinds == ARTERY))
     return VesselGraph(
-        _smoothed(skeleton, [*ostia, *(node for bridge in bridges for node in bridge)])[nodes],
-        skeleton.radii[nodes],
+        _smoothed(skeleton, [*ostia, *(node for bridge in bridges for node in bridge)])[kept],
+        skeleton.radii[kept],
         links=renumbered([(a, b) for a, b, bridge in skeleton.graph.edges(data="bridge") if not bridge]),
         ostia=tuple(number[node] for node in ostia),
         cuts=renumbered(cuts),
         bridges=renumbered(bridges),
+        veins=tuple(np.flatnonzero(kinds == VEIN).tolist()),
+        grafts=tuple(np.flatnonzero(kinds == GRAFT).tolist()),
+        certainty=flow.certainty[beads_of[kept]],
+        beads=tuple(number[node] for node in nodes[heard].tolist()),
+        opinions=evidence.kinds[heard, :VEIN],
     )
+
+
+def _part(outline: Outline, flow: Flow, beads_of: np.ndarray) -> list[Link]:
+    """Cut every link that no blood takes, and fill in `beads_of`."""
+    skeleton, beads = outline.skeleton, outline.beads
+    degrees, kinds = np.bincount(beads.links.ravel(), minlength=len(beads)), flow.kinds
+    fed = {link: bead for bead, link in enumerate(flow.links.tolist())}
+    joined, cuts = nx.utils.UnionFind(), []
+    for link in np.argsort(
+        -beads.calibres[:, 0], kind="stable"
+    ).tolist():  # so a vein's loop opens where it is thin
+        (a, b), path = beads.links[link], outline.paths[link]
+        if link in fed:
+            beads_of[path] = fed[link]
+        elif WALL in kinds[[a, b]]:
+            beads_of[path] = a if kinds[a] == WALL else b
+        elif kinds[a] == kinds[b] != ARTERY and joined[a] != joined[b]:
+            joined.union(a, b)
+            beads_of[path] = a
+        else:
+            # A vessel that only meets another goes on to the other's middle.
+            ends = (
+                (degrees[[a, b]] > 2) if kinds[a] == kinds[b] or (degrees[[a, b]] > 2).any() else [False] * 2
+            )
+            radii = skeleton.radii[path]
+            step = (
+                (len(path) - 2) * int(ends[1])
+                if ends[0] != ends[1]
+                else int(np.argmin(radii[1:] + radii[:-1]))
+            )
+            beads_of[path[: step + 1]], beads_of[path[step + 1 :]] = a, b
+            cuts.append((path[step], path[step + 1]))
+    beads_of[outline.nodes] = np.arange(len(beads))
+    skeleton.graph.remove_edges_from(cuts)
+    return cuts
+
+
+def _with_stem(skeleton: Skeleton, ostium: int, wall: KDTree) -> int:
+    """Thinning swallows a short left main. Where two thick vessels part at the ostium, add it again."""
+    firsts = np.array(list(skeleton.graph[ostium]))
+    calibres = np.array([skeleton.radii[skeleton.ahead(ostium, first, 12.0)[-8:]].mean() for first in firsts])
+    limbs = [skeleton.heading(ostium, first) for first in firsts[calibres > 0.6 * calibres.max()]]
+    if len(limbs) < 2:
+        return ostium
+    lengths = np.arange(0, 8, 0.25)
+    upstream = skeleton.points[ostium] - np.outer(lengths, unit(np.sum(limbs, axis=0)))
+    in_lumen = wall.query(upstream)[0] > max(skeleton.voxel_mm, skeleton.radii[ostium] / 2)
+    last = max(int(np.argmin(in_lumen)) - 1, 0)
+    if lengths[last] < SHORTEST_STEM_MM:
+        return ostium
+    start = skeleton.add_node(upstream[last], skeleton.radii[ostium])
+    skeleton.link(start, ostium)
+    return start
 
 
 def _smoothed(skeleton: Skeleton, stops: list[int]) -> np.ndarray:

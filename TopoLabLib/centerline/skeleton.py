@@ -1,7 +1,6 @@
 """The skeleton as a graph of voxels: its pieces, branches and spurs."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import networkx as nx
@@ -47,12 +46,21 @@ class Skeleton:
     def bridge(self, a: int, b: int) -> None:
         self.graph.add_edge(a, b, length=self.length([a, b]), bridge=True)
 
-    def extend(self, node: int, point: np.ndarray) -> int:
-        """Link a node to a new one at `point`, and return that."""
-        added = len(self.points)
-        self.points, self.radii = np.vstack([self.points, point]), np.append(self.radii, self.radii[node])
-        self.graph.add_edge(node, added, length=self.length([node, added]))
-        return added
+    def add_node(self, point: np.ndarray, radius: float) -> int:
+        self.points, self.radii = np.vstack([self.points, point]), np.append(self.radii, radius)
+        self.graph.add_node(len(self.points) - 1)
+        return len(self.points) - 1
+
+    def link(self, a: int, b: int) -> list[int]:
+        """Join two nodes by a straight line of new ones, about a voxel apart, and return those."""
+        steps = max(1, round(self.length([a, b]) / self.voxel_mm))
+        inner = list(range(len(self.points), len(self.points) + steps - 1))
+        self.points, self.radii = (
+            np.concatenate([values, np.linspace(values[a], values[b], steps + 1)[1:-1]])
+            for values in (self.points, self.radii)
+        )
+        nx.add_path(self.graph, [a, *inner, b], length=self.length([a, b]) / steps)
+        return inner
 
     def bridges(self) -> list[Link]:
         return [(a, b) for a, b, bridge in self.graph.edges(data="bridge") if bridge]
@@ -62,13 +70,6 @@ class Skeleton:
 
     def pieces(self) -> list[list[int]]:
         return [sorted(piece) for piece in nx.connected_components(self.graph)]
-
-    def piece_numbers(self, pieces: list[list[int]]) -> np.ndarray:
-        """For each point, the place of its piece, or -1 if it was pruned."""
-        numbers = np.full(len(self.points), -1)
-        for number, piece in enumerate(pieces):
-            numbers[piece] = number
-        return numbers
 
     def length(self, path: list[int]) -> float:
         return float(arc_lengths(self.points[path])[-1])
@@ -111,27 +112,10 @@ class Skeleton:
                         seen.update(path[1:-1])
         return found
 
-    def narrowest_cuts(self, roots: Collection[int]) -> list[Link]:
-        """The narrowest step of each loop, and of each path between two roots. A bridge has no width."""
-        bridges = [set(bridge) for bridge in self.bridges()]
-
-        def weights(path: list[int]) -> np.ndarray:
-            calibres = self.radii[path[1:]] + self.radii[path[:-1]]
-            return -calibres * ({*path} not in bridges)
-
-        return self._outside_spanning_tree(weights, roots, set().union(*bridges))
-
-    @contextmanager
-    def without(self, links: list[Link]) -> Iterator[None]:
-        edges = [(a, b, self.graph[a][b]) for a, b in links]
-        self.graph.remove_edges_from(links)
-        yield
-        self.graph.add_edges_from(edges)
-
-    def prune(self, keep: Collection[int] = (), spurious: np.ndarray | None = None) -> dict[int, int]:
+    def prune(self, keep: Collection[int] = ()) -> dict[int, int]:
         """Remove the spurs, shortest first, so that of two at a vessel's end the longer stays.
 
-        A twig of any length is a spur if all its points are `spurious`. Returns each removed node's fork.
+        Returns each removed node's fork.
         """
         forks: dict[int, int] = {}
         shortest = SHORTEST_TWIG_MM - self.voxel_mm / 2  # a tip lies in the middle of its voxel
@@ -145,8 +129,7 @@ class Skeleton:
             ]
             for length, twig in sorted((self.length(twig) - self.radii[twig[-1]], twig) for twig in twigs):
                 *nodes, fork = twig
-                is_spur = length < shortest or (spurious is not None and spurious[nodes].all())
-                if is_spur and self.graph.degree[fork] > (1 if fork in keep else 2):
+                if length < shortest and self.graph.degree[fork] > (1 if fork in keep else 2):
                     self.graph.remove_nodes_from(nodes)
                     forks.update(dict.fromkeys(nodes, fork))
         for node in reversed(forks):  # a fork may have gone with a later spur
@@ -168,22 +151,16 @@ class Skeleton:
             path.append(node)
         return path
 
-    def _outside_spanning_tree(
-        self,
-        weights: Callable[[list[int]], np.ndarray],
-        roots: Collection[int] = (),
-        stops: Iterable[int] = (),
-    ) -> list[Link]:
-        """The steps that a minimum spanning tree leaves out, lightest first, with the roots as one node.
+    def _outside_spanning_tree(self, weights: Callable[[list[int]], np.ndarray]) -> list[Link]:
+        """The steps that a minimum spanning tree leaves out, lightest first.
 
         Only the heaviest step of a branch can be one, so the tree is found among branches, not voxels.
         """
         coarse, heaviest = nx.MultiGraph(), []
-        for key, branch in enumerate(self.branches([*roots, *stops])):
+        for key, branch in enumerate(self.branches()):
             steps = np.round(weights(branch), 6)
             at = int(np.argmax(steps))
             heaviest.append((float(steps[at]), branch[at], branch[at + 1]))
-            ends = ("roots" if end in roots else end for end in (branch[0], branch[-1]))
-            coarse.add_edge(*ends, key, weight=float(steps[at]))
+            coarse.add_edge(branch[0], branch[-1], key, weight=float(steps[at]))
         kept = {key for *_, key in nx.minimum_spanning_edges(coarse, data=False)}
         return [(a, b) for _, a, b in sorted(step for key, step in enumerate(heaviest) if key not in kept)]

@@ -1,8 +1,9 @@
 """The undirected centreline graph of a mask, and the rooted tree that grows from it."""
 
 from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -35,6 +36,20 @@ class VesselGraph:
     # For each point, the probability that it is an ostium, hangs from that neighbour, or is vein or graft,
     # whichever the graph says of it. None means 1 throughout.
     certainty: np.ndarray | None = None
+    # Points a few millimetres apart, and for each the tree finder's probabilities of ARTERY_KINDS.
+    beads: tuple[int, ...] = ()
+    opinions: np.ndarray | None = field(default=None, metadata={"rows": "beads"})
+
+    @cached_property
+    def _bead_rows(self) -> dict[int, int]:
+        return {node: row for row, node in enumerate(self.beads)}
+
+    def opinions_along(self, nodes: Sequence[int]) -> tuple[list[int], np.ndarray]:
+        """The beads among these points, and their opinions."""
+        if self.opinions is None:
+            return [], np.zeros((0, 0))
+        beads = [node for node in nodes if node in self._bead_rows]
+        return beads, self.opinions[[self._bead_rows[node] for node in beads]]
 
     def neighbours(self) -> list[list[int]]:
         neighbours: list[list[int]] = [[] for _ in self.points]
@@ -74,6 +89,12 @@ def _roots(graph: VesselGraph, neighbours: list[list[int]]) -> Iterator[tuple[in
             yield end, "vein" if 2 * len(piece & (veins | grafts)) > len(piece) else "loose"
 
 
+def _opinion_of(graph: VesselGraph, run: list[int]) -> np.ndarray | None:
+    """A fork belongs to the segment that ends there."""
+    beads, opinions = graph.opinions_along(run[1:])
+    return opinions.mean(axis=0) if beads else None
+
+
 def grow_tree(graph: VesselGraph) -> Tree:
     """Walk out from each ostium, then from one end of each piece that has none."""
     neighbours = graph.neighbours()
@@ -98,5 +119,6 @@ def grow_tree(graph: VesselGraph) -> Tree:
                 standing = "excluded"
             starts.extend((run[-1], step, len(segments)) for step in onward)
             gaps = tuple(index for index, step in enumerate(pairwise(run)) if step in bridges)
-            segments.append(Segment(parent, graph.points[run], graph.radii[run], standing, tuple(run), gaps))
+            points, radii, opinion = graph.points[run], graph.radii[run], _opinion_of(graph, run)
+            segments.append(Segment(parent, points, radii, standing, tuple(run), gaps, opinion))
     return Tree(tuple(segments))

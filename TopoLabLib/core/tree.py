@@ -23,6 +23,7 @@ class Segment:
     standing: Standing = "attached"
     nodes: tuple[int, ...] = ()  # each point's index in the graph, if the tree grew from one
     gaps: tuple[int, ...] = ()  # the step from each of these points to the next is a bridge, not lumen
+    opinion: np.ndarray | None = None  # the tree finder's probabilities of ARTERY_KINDS
 
     @cached_property
     def length(self) -> float:

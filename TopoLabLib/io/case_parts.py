@@ -47,12 +47,13 @@ def record_to_dict(record: VesselGraph | Scores) -> dict[str, Any]:
 
 def _optional_fields(kind: type, data: dict[str, Any], rows: int) -> dict[str, Any]:
     """Those with a default, read by their type. A new one then needs no new format, nor any code here."""
+    counts = {f.name: len(get(data, f.metadata["rows"], list, [])) for f in fields(kind) if f.metadata}
     readers: dict[Any, Callable[[str], Any]] = {
         tuple[int, ...]: lambda key: tuple(get_indices(data, key, rows, -1)),
         tuple[Link, ...]: lambda key: tuple(map(tuple, get_indices(data, key, rows, -1, 2))),
         tuple[str, ...]: lambda key: tuple(get_list(data, key, str)),
         float: lambda key: float(get_numbers(data, key)),
-        np.ndarray | None: lambda key: get_rows(data, key, rows),
+        np.ndarray | None: lambda key: get_rows(data, key, counts.get(key, rows)),
     }
     optional = [field for field in fields(kind) if field.default is not MISSING and field.name in data]
     return {field.name: readers[field.type](field.name) for field in optional}

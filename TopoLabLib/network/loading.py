@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
+from types import ModuleType
 
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.network.finder import NetworkFinder
 from TopoLabLib.network.model import Model
-from TopoLabLib.network.model_file import SHIPPED_CHECKPOINT, SHIPPED_ONNX, read_model
+from TopoLabLib.network.model_file import SHIPPED_CHECKPOINT, SHIPPED_FINDER, SHIPPED_ONNX, read_model
 
 
 def load_model(path: Path | str | None = None, device: str | None = None) -> Model:
@@ -18,7 +21,7 @@ def load_model(path: Path | str | None = None, device: str | None = None) -> Mod
     if file.suffix.lower() == ".onnx":
         if wants_gpu:
             raise InputError(f"{file}: a .onnx file runs on the CPU; for {device!r}, choose its .pt file")
-        return _load_onnx(file)
+        return read_model(file, _onnx_runtime().parse_onnx)
     refusal = (
         f"{file}: a .pt checkpoint needs PyTorch, which is not installed; "
         "choose the .onnx file that training or `topolab convert` made of it"
@@ -41,9 +44,20 @@ def needing_torch(refusal: str) -> Iterator[None]:
         raise InputError(refusal) from error
 
 
-def _load_onnx(file: Path) -> Model:
+@cache
+def load_finder(path: Path = SHIPPED_FINDER) -> NetworkFinder:
+    """The tree finder. It is the same for every checkpoint, since it comes before any class scheme."""
+    runtime = _onnx_runtime()
     try:
-        from TopoLabLib.network.onnx_model import parse_onnx
+        session = runtime.open_session(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: the tree finder is missing or damaged; install TopoLab again") from error
+    return NetworkFinder(partial(session.run, None))
+
+
+def _onnx_runtime() -> ModuleType:
+    try:
+        from TopoLabLib.network import onnx_model
     except ImportError as error:  # as on a Windows without Microsoft's Visual C++ runtime
         raise InputError(f"onnxruntime, which runs the network, could not be loaded: {error}") from error
-    return read_model(file, parse_onnx)
+    return onnx_model

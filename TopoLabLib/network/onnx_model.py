@@ -39,14 +39,18 @@ def with_checksum(content: bytes) -> bytes:
     return body + hashlib.sha256(body).hexdigest().encode()
 
 
-def parse_onnx(content: bytes) -> OnnxModel:
+def open_session(content: bytes) -> onnxruntime.InferenceSession:
     if with_checksum(content) != content:
         raise ValueError("wrong checksum")
     options = onnxruntime.SessionOptions()
     # Optimising the graph would take longer than it saves on dozens of hearts.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1  # the arrays are small, and a batch has a process on each core
-    session = onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+
+def parse_onnx(content: bytes) -> OnnxModel:
+    session = open_session(content)
     notes = session.get_modelmeta().custom_metadata_map
     return OnnxModel(
         networks=[output.name for output in session.get_outputs()],

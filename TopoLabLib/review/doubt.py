@@ -43,8 +43,11 @@ def _doubt(case: Case, segment: int) -> Finding:
 
 
 def doubtful_segments(case: Case) -> list[int]:
-    """One segment for each doubt: those in major vessels first, and the least sure first among them."""
-    confidences, parents = case.confidences, case.tree.parents
+    """One segment for each doubt: those in major vessels first, and the least sure first among them.
+
+    Doubt about the tree is left out here, since the findings list it once, at its own place.
+    """
+    confidences, parents = case.label_confidences, case.tree.parents
 
     def inherited(segment: int) -> bool:
         parent = parents[segment]

@@ -28,7 +28,10 @@ class Estimate:
     high: float
 
     def __format__(self, spec: str) -> str:
-        interval = "" if np.isnan(self.low) else f" ({self.low:{spec}} to {self.high:{spec}})"
+        return self.written(spec)
+
+    def written(self, spec: str, between: str = " to ") -> str:
+        interval = "" if np.isnan(self.low) else f" ({self.low:{spec}}{between}{self.high:{spec}})"
         return "not defined" if np.isnan(self.value) else f"{self.value:{spec}}{interval}"
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from TopoLabLib.case.case import Case, Source, build_case
+from TopoLabLib.core.beads import Finder
 from TopoLabLib.core.coverage import check_coverage
 from TopoLabLib.core.errors import AnotherHeart
 from TopoLabLib.core.graph import VesselGraph
@@ -34,15 +35,17 @@ def label(
     previous: Case | None = None,
     progress: Progress | None = None,
     prefer: Preference | None = None,
+    finder: Finder | None = None,
 ) -> Case:
     """Label the arteries in a mask, given as a file or in memory.
 
     `segments` are the values or names that are artery. `model` is a checkpoint, by default the shipped one.
     The corrections of `previous`, an earlier result for this heart, carry over. If its own mask has been
-    edited and the file has changed too, `prefer` says which of them counts.
+    edited and the file has changed too, `prefer` says which of them counts. `finder` takes the place of
+    the shipped tree finder.
     """
     chosen = [segments] if isinstance(segments, str | int) else segments
-    extraction = extract(mask, [str(segment) for segment in chosen], progress, previous, prefer)
+    extraction = extract(mask, [str(segment) for segment in chosen], progress, previous, prefer, finder)
     scorer = load_scorer(model) if model is None or isinstance(model, (Path, str)) else model
     if progress:
         progress("Labelling")
@@ -61,6 +64,7 @@ def extract(
     progress: Progress | None = None,
     previous: Case | None = None,
     prefer: Preference | None = None,
+    finder: Finder | None = None,
 ) -> Extraction:
     from TopoLabLib.centerline import extract_graph
 
@@ -69,7 +73,7 @@ def extract(
     else:
         voxels, source = mask_to_label(Path(mask).absolute(), segments, previous, prefer)
     with nullcontext() if isinstance(mask, Mask) else naming_file(Path(mask)):
-        return Extraction(extract_graph(voxels, progress), source, voxels)
+        return Extraction(extract_graph(voxels, progress, finder), source, voxels)
 
 
 def _mask_in_memory(mask: Mask, previous: Case | None) -> tuple[Mask, Source]:

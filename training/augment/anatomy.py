@@ -24,7 +24,7 @@ def vary_anatomy(roots: list[Branch], donors: Sequence[list[Branch]], rng: np.ra
     slide_forks(roots, rng)
     if rng.random() < 0.5:
         move_ramus(roots, donor(), rng)
-    if rng.random() < 0.1:
+    if rng.random() < 0.16:
         hand_pda_to_left(roots, rng)
     elif rng.random() < 0.3:
         shrink_groove(roots, rng)

@@ -13,7 +13,7 @@ from training.heart import Heart
 # From the lateral wall, the left atrioventricular groove lies towards the base and below.
 _TOWARDS_GROOVE = unit(-HEART_AXES[0] - 0.7 * HEART_AXES[2])
 _SHORTEST_LIMB = 12
-_INFERIOR_WALL_MM = 45  # of the left groove, before the crux
+_INTO_PDA = (("RCA", "R-PDA"), ("LCX", "L-PDA"))
 
 
 def as_read(heart: Heart) -> list[Branch]:
@@ -27,7 +27,10 @@ def as_read(heart: Heart) -> list[Branch]:
 
 
 def read_again(vessel: Branch) -> None:
-    """A run without forks takes the class of its start, and an RCA without a PDA runs to its tip."""
+    """A run without forks takes the class of its start, unless it runs on into a PDA.
+
+    An RCA without a PDA runs to its tip.
+    """
     while (onward := _sole_continuation(vessel)) and not onward.settled:
         junction, label = vessel.last, onward.label
         vessel.extend(onward)
@@ -35,8 +38,6 @@ def read_again(vessel: Branch) -> None:
             _rename_left_main(vessel, label, junction)
         elif vessel.label == "LCX" and label == "OM":
             _follow_groove(vessel, junction)
-        elif vessel.label == "LCX" and label == "L-PDA":
-            _end_in_pda(vessel, junction)
     for branch in vessel.branches:
         read_again(branch)
 
@@ -45,7 +46,9 @@ def _sole_continuation(vessel: Branch) -> Branch | None:
     at_end = [branch for branch in vessel.branches if branch.origin == vessel.last]
     if vessel.label == "RCA" and not any(branch.label == "R-PDA" for branch in at_end):
         at_end = [branch for branch in at_end if branch.label == "R-PLB"][:1] or at_end
-    return at_end[0] if len(at_end) == 1 else None
+    if len(at_end) != 1 or (vessel.label, at_end[0].label) in _INTO_PDA:
+        return None
+    return at_end[0]
 
 
 def _rename_left_main(vessel: Branch, onward_label: str | None, junction: int) -> None:
@@ -57,15 +60,6 @@ def _rename_left_main(vessel: Branch, onward_label: str | None, junction: int) -
         vessel.branches.append(rest)
     else:
         vessel.label = onward_label
-
-
-def _end_in_pda(lcx: Branch, crux: int) -> None:
-    """A run that leaves the last fork on the inferior wall and ends in the posterior groove is the PDA."""
-    fork = max((branch.origin for branch in lcx.branches if branch.origin < crux), default=0)
-    if fork > max(0, crux - _INFERIOR_WALL_MM):
-        rest = lcx.cut(fork)
-        rest.relabel("L-PDA")
-        lcx.branches.append(rest)
 
 
 def _follow_groove(lcx: Branch, junction: int) -> None:

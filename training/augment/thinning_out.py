@@ -1,11 +1,14 @@
 """How users' masks differ: more or fewer twigs, only the largest vessels, no far ends, one tree."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from TopoLabLib.core.polyline import unit
 from training.branch import Branch, all_vessels, find
 
 _TRUNKS = ("LM", "LAD", "LCX", "RCA")
+_PDAS = ("R-PDA", "L-PDA")
 
 
 def drop_twigs(roots: list[Branch], rng: np.random.Generator) -> None:
@@ -40,17 +43,55 @@ def add_spurs(roots: list[Branch], rng: np.random.Generator) -> None:
 def thin_out(roots: list[Branch], rng: np.random.Generator) -> None:
     if rng.random() < 0.1:
         drop_groove(roots, rng)
-    if rng.random() < 0.3:
-        keep_largest(roots, int(rng.integers(6, 17)), rng.lognormal(0, 0.3, len(all_vessels(roots))))
-        if rng.random() < 0.6:
-            shorten_ends(roots, rng)
-    if rng.random() < 0.08:
+    if rng.random() < 0.38:
+        draw_as_people_do(roots, rng)
+    if rng.random() < 0.06:
         occlude(roots, rng)
-    if rng.random() < 0.1:
+    if rng.random() < 0.06:
         miss_ostium(roots, rng)
     if rng.random() < 0.06:
         side = ("RCA",) if rng.random() < 0.4 else ("LM", "LAD", "LCX")
         roots[:] = [root for root in roots if root.label in side] or roots
+
+
+def draw_as_people_do(roots: list[Branch], rng: np.random.Generator) -> None:
+    """The 6 to 16 vessels that a report would name, nearly always with the PDA, and their ends cut short."""
+    vessels = all_vessels(roots)
+    favour = rng.lognormal(0, 0.45, len(vessels))
+    first_of_class = {vessel.label: index for index, vessel in reversed(list(enumerate(vessels)))}
+    pda, plb = (1e3 if rng.random() < 0.93 else 1), rng.choice([0, 1, 5], p=[0.3, 0.35, 0.35])
+    for label, factor in (("R-PDA", pda), ("L-PDA", pda), ("R-PLB", plb), ("OM", 2), ("D", 2)):
+        if label in first_of_class:
+            favour[first_of_class[label]] *= factor
+    favour[[vessel.label in ("Other", "S", "AM", None) for vessel in vessels]] *= rng.choice([0.1, 1])
+    keep_largest(roots, int(rng.integers(6, 13) if rng.random() < 0.7 else rng.integers(13, 17)), favour)
+    if rng.random() < 0.75:
+        shorten_ends(roots, rng)
+    for vessel in all_vessels(roots):
+        if vessel.label in _PDAS and vessel.last > 30 and rng.random() < 0.3:
+            vessel.cut(int(rng.integers(10, 30)))
+
+
+def keep_where(roots: list[Branch], is_shown: Callable[[np.ndarray], np.ndarray]) -> None:
+    """End each vessel with the last of its points that is shown, or that leads to a branch that is."""
+
+    def stays(vessel: Branch) -> bool:
+        vessel.branches = [branch for branch in vessel.branches if stays(branch)]
+        shown = np.flatnonzero(is_shown(vessel.points))
+        last = max([0, *shown[shown > 3], *(branch.origin for branch in vessel.branches)])
+        if last:
+            vessel.cut(last)
+        return last > 0
+
+    roots[:] = [root for root in roots if stays(root)]
+
+
+def split_anywhere(roots: list[Branch], rng: np.random.Generator) -> None:
+    """A segment also ends where a PDA was only suspected, or where a reader split it."""
+    for vessel in all_vessels(roots):
+        last_fork = max((branch.origin for branch in vessel.branches), default=0)
+        if vessel.label in ("RCA", "LCX") and vessel.last - last_fork > 20 and rng.random() < 0.06:
+            vessel.branches.append(vessel.cut(int(rng.integers(last_fork + 6, vessel.last - 6))))
 
 
 def keep_largest(roots: list[Branch], count: int, favour: np.ndarray | float = 1.0) -> None:

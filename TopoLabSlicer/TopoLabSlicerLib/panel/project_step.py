@@ -43,10 +43,11 @@ class ProjectStep:
         self._save.setEnabled(study.agreement is not None and bool(study.agreement.cases))
         if study.agreement is not self._shown:  # the intervals take a moment
             self._shown, figures = study.agreement, study.agreement.figures() if study.agreement else []
-            rows = [[_(f.measure), f"{f.share:.1%}", f"{f.kappa:.2f}"] for f in figures]
-            self._figures.show(
-                [[cell.replace(" to ", "\N{EN DASH}") for cell in row] for row in rows], None, None
-            )
+            dash = "\N{EN DASH}"
+            rows = [
+                [_(f.measure), f.share.written(".1%", dash), f.kappa.written(".2f", dash)] for f in figures
+            ]
+            self._figures.show(rows, None, None)
         self._figures.widget.setVisible(study.agreement is not None)
         left_out = study.tally.problems | dict.fromkeys(study.tally.unfinished, _("not done"))
         self._left_out.show(list(map(list, left_out.items())), None, None)

@@ -1,0 +1,158 @@
+"""The tree finder's lessons, its training and its ONNX file."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.spatial import KDTree
+
+from support.phantoms import HEART_LABELS, LEFT_OSTIUM, RIGHT_OSTIUM, heart_mask, heart_tree
+from support.training_data import synthetic_heart, write_trees
+from TopoLabLib.centerline import extract_graph
+from TopoLabLib.centerline.outline import outline_of
+from TopoLabLib.core.beads import GRAFT, KINDS, VEIN
+from TopoLabLib.core.scheme import load_scheme
+from TopoLabLib.network.finder import BRIDGE, OSTIUM, NetworkFinder
+from TopoLabLib.network.layers.finder import TreeFinder
+from TopoLabLib.network.loading import load_finder
+from TopoLabLib.volume import Mask
+from training.augment.disease import add_disease, bridge_occlusion, move_origin
+from training.augment.reading_rules import as_read, read_again
+from training.augment.thinning_out import draw_as_people_do
+from training.branch import find, to_heart
+from training.finder import train as command
+from training.finder.answers import NONE, answers
+from training.finder.conversion import finder_to_onnx
+from training.finder.lessons import INPUTS, batches, make_lesson
+from training.finder.lines import Lines
+from training.finder.loop import fit, losses
+from training.finder.specimens import Source, Specimen
+from training.finder.tubes import draw_tubes, voxels_of
+from training.heart import Heart
+from training.ranks import Ranks
+from training.rasterize import grid_around
+from training.readers import read_data
+from training.synthetic.statistics import Statistics
+
+CPU = torch.device("cpu")
+
+
+def phantom():
+    return as_read(Heart(heart_tree(), tuple(HEART_LABELS)))
+
+
+@pytest.fixture(scope="module")
+def lessons():
+    return [make_lesson([Source(phantom())], Statistics(), [seed]) for seed in range(6)]
+
+
+def test_the_answers_for_an_occluded_heart_with_a_vein_and_a_graft():
+    heart = Lines.of(phantom())
+    rca = heart.of_class("RCA")
+    present = ~np.isin(np.arange(len(heart)), rca[50:75])
+    graft = Lines.strand(np.linspace((20, -70, 50), (27, -27, -7), 70), np.full(70, 1.2), GRAFT)
+    vein = Lines.strand(np.linspace((12, 48, -8), (-10, 60, -30), 35), np.full(35, 2.0), VEIN)
+    others, grid = Lines.joined([graft, vein]), grid_around(heart_tree(), 0.6, margin_mm=40)
+    keys = np.union1d(draw_tubes(heart, grid, present), draw_tubes(others, grid))
+    specimen = Specimen(Mask(grid, voxels_of(keys, grid)), heart, present, others)
+    outline = outline_of(specimen.mask)
+
+    told = answers(specimen, outline)
+
+    points = outline.beads.points + outline.voxels.origin
+    kind_at = told["kinds"][KDTree(points).query([(22, -60, 35), (-5, 57, -25), (0, 0, -49)])[1]]
+    assert [KINDS[kind] for kind in kind_at] == ["graft", "vein", "R-PDA"]
+    ostia = points[told["starts"] == OSTIUM]
+    assert len(ostia) == 2 and KDTree(ostia).query([LEFT_OSTIUM, RIGHT_OSTIUM])[0].max() < 3
+    (beyond,) = np.flatnonzero(told["starts"] == BRIDGE)
+    np.testing.assert_allclose(points[[told["across"][beyond], beyond]], heart.points[rca[[49, 75]]], atol=3)
+
+
+def test_each_artery_bead_of_a_lesson_has_one_source_and_no_other_bead_has_any(lessons):
+    for lesson in lessons:
+        sources = (lesson["starts"] != NONE).astype(int) + (lesson["via"] != NONE)
+        assert sources.tolist() == ((lesson["kinds"] >= -1) & (lesson["kinds"] < VEIN)).tolist()
+        linked = np.flatnonzero(lesson["via"] != NONE)
+        assert lesson["arcs"][lesson["via"][linked], 0].tolist() == linked.tolist()
+
+
+def test_padding_changes_nothing(lessons):
+    torch.manual_seed(0)
+    finder, smallest = TreeFinder(32, 2), min(lessons, key=lambda lesson: len(lesson["points"]))
+    alone = finder(*(torch.as_tensor(smallest[name])[None] for name in INPUTS))
+    (batch,) = batches(lessons, len(lessons), CPU)
+    padded = finder(*(batch[name] for name in INPUTS))
+    for one, other in zip(alone[:3], padded[:3]):
+        torch.testing.assert_close(one[0], other[0, : one.shape[1]], atol=1e-3, rtol=1e-3)
+
+
+def test_training_lowers_the_loss_and_the_onnx_file_gives_the_same_evidence(lessons, tmp_path):
+    torch.manual_seed(0)
+    finder, (batch,) = TreeFinder(32, 1), batches(lessons[:2], 2, CPU)
+    before = losses(finder, batch)
+    fit(finder, [batch], 30, lambda step, recent: None)
+    assert (losses(finder, batch)[:2] < 0.8 * before[:2]).all()
+
+    (tmp_path / "finder.onnx").write_bytes(finder_to_onnx(finder))
+    beads = outline_of(heart_mask(0.8)).beads
+    in_torch = NetworkFinder(
+        lambda inputs: [w.detach().numpy() for w in finder(*map(torch.as_tensor, inputs.values()))]
+    )
+    wanted, found = in_torch.weigh(beads), load_finder(tmp_path / "finder.onnx").weigh(beads)
+    for name in ("kinds", "ostium", "loose", "arcs"):
+        np.testing.assert_allclose(getattr(found, name), getattr(wanted, name), atol=1e-4)
+    np.testing.assert_allclose(found.bridges, wanted.bridges, atol=1e-2)
+
+
+def test_each_fold_gets_a_finder_that_learned_from_the_other_folds_alone(tmp_path, monkeypatch):
+    hearts = [synthetic_heart(seed) for seed in range(2)]
+    write_trees(tmp_path / "data", hearts)
+    for fold, heart in enumerate(hearts):
+        (tmp_path / f"fold{fold}").mkdir()
+        (tmp_path / f"fold{fold}/split.json").write_text(json.dumps({"test": [heart.name]}))
+    taught = []
+    monkeypatch.setattr(command, "ProcessPoolExecutor", lambda mp_context: ThreadPoolExecutor(1))
+    monkeypatch.setattr(command, "batches", lambda own, *rest: taught.append(own) or batches(own, *rest))
+    brief = "--folds --lessons 2 --steps 2 --width 32 --layers 1 --device cpu"
+
+    command.main(["--data", str(tmp_path / "data"), "--out", str(tmp_path), *brief.split()])
+
+    read = read_data(tmp_path / "data", load_scheme(), Ranks(CPU)).hearts
+    for (lesson,), other in zip(taught, (1, 0), strict=True):
+        (expected,) = command.lessons_from([read[other]], tmp_path / "data", [0, other, 0], 1)
+        np.testing.assert_array_equal(lesson["points"], expected["points"])
+    assert extract_graph(heart_mask(0.8), finder=load_finder(tmp_path / "fold1/finder.onnx")).ostia
+
+
+@given(st.integers(0, 2**32))
+def test_disease_and_sparse_drawing_keep_the_labels_possible(seed):
+    rng, roots = np.random.default_rng(seed), as_read(synthetic_heart(seed % 5))
+    for change in (add_disease, draw_as_people_do, bridge_occlusion):
+        change(roots, rng)
+    for root in roots:
+        read_again(root)
+    heart = to_heart(roots)
+    assert not heart.forbidden(load_scheme()) and np.isfinite(heart.tree.points).all()
+
+
+@pytest.mark.parametrize(
+    ("label", "host"), [("LCX", RIGHT_OSTIUM), ("LM", RIGHT_OSTIUM), ("RCA", LEFT_OSTIUM)]
+)
+def test_an_anomalous_trunk_starts_on_the_other_side_and_ends_where_it_did(label, host):
+    roots = phantom()
+    tip = find(roots, label).points[-1]
+    move_origin(roots, label, np.random.default_rng(0))
+    moved = find(roots, label)
+    assert moved in roots and np.linalg.norm(moved.points[0] - host) < 14
+    np.testing.assert_allclose(moved.points[-1], tip)
+
+
+def test_an_rca_that_runs_on_into_its_pda_keeps_the_pda():
+    rca = find(phantom(), "RCA")
+    rca.branches.remove(find([rca], "R-PLB"))
+    read_again(rca)
+    assert find([rca], "R-PDA").origin == rca.last

@@ -1,0 +1,153 @@
+"""The likeliest way for blood to reach every bead, given the finder's evidence."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from TopoLabLib.centerline.arborescence import ROOT, best_arcs, parents_first
+from TopoLabLib.core.beads import ARTERY_KINDS, GRAFT, VEIN, Beads, Evidence
+from TopoLabLib.core.scheme import load_scheme
+
+ARTERY = 0
+NO_LINK = -1
+TINY = 1e-9
+UNLIKELY = 1e-3  # a bridge less likely than this is not offered
+LEAST_AGREEMENT = 0.01  # a bead beside a fork may have either vessel's class
+SAME_PLACE_MM = 6.0  # two choices that near to each other make the same tree
+GRAFT_REACH_MM = 10.0
+FEWEST_BEADS = 3  # of a vein or graft
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """Each array has a row for each bead."""
+
+    kinds: np.ndarray  # ARTERY, VEIN, GRAFT or WALL
+    parents: np.ndarray  # the bead that an artery hangs from, or ROOT
+    links: np.ndarray  # the link by which it does; NO_LINK across a gap
+    is_ostium: np.ndarray
+    certainty: np.ndarray  # the probability of all that
+
+
+def choose_flow(beads: Beads, evidence: Evidence) -> Flow:
+    parents, links, is_ostium = _best_forest(beads, evidence)
+    is_artery = _fed_arteries(parents, evidence.artery)
+    if not is_artery[is_ostium].any():  # whatever the mask shows, the reader gets a tree to look at
+        parents, links, is_ostium = _best_forest(beads, evidence, _likeliest_ostium(beads, evidence))
+        is_artery = _fed_arteries(parents, np.maximum(evidence.artery, 0.6))
+    is_artery |= evidence.artery > 0.5  # one that could hang only from a vein stays loose
+    kinds = _other_kinds(beads, evidence, is_artery)
+
+    hangs = (kinds == ARTERY) & (parents != ROOT) & (kinds[parents] == ARTERY)
+    parents, links = np.where(hangs, parents, ROOT), np.where(hangs, links, NO_LINK)
+    is_ostium &= is_artery
+    of_kind = np.where(kinds == ARTERY, evidence.artery, evidence.kinds[np.arange(len(beads)), kinds])
+    of_source = np.where(kinds == ARTERY, _source_certainty(beads, evidence, parents, is_ostium), 1)
+    return Flow(kinds, parents, links, is_ostium, np.clip(of_kind * of_source, 0, 1))
+
+
+def _best_forest(
+    beads: Beads, evidence: Evidence, ostium: int | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The parents, links and ostia of the likeliest forest. A bead counts as far as it is an artery."""
+    count, across = len(beads), np.argwhere(evidence.bridges > UNLIKELY)
+    # A bridge may land on any of a few beads, which would each look less likely than the bridge is.
+    bridges, likeliest = evidence.bridges[*across.T], evidence.bridges.argmax(axis=1)[across[:, 0]]
+    first = np.flatnonzero(across[:, 1] == likeliest)
+    nearby = cdist(beads.points[likeliest[first]], beads.points) < SAME_PLACE_MM
+    bridges[first] = (evidence.bridges[across[first, 0]] * nearby).sum(axis=1)
+    # Blood does not come from a piece that gets none itself.
+    pieces = _pieces(count, beads.links)
+    bridges *= (1 - np.bincount(pieces, evidence.loose * evidence.artery**4)).clip(LEAST_AGREEMENT)[
+        pieces[across[:, 1]]
+    ]
+    # Left loose, a long vessel loses more than a crumb does.
+    loose = evidence.loose / np.bincount(pieces)[pieces]
+    children = np.concatenate([np.arange(count), np.arange(count), beads.arcs[:, 0], across[:, 0]])
+    parents = np.concatenate([np.full(2 * count, ROOT), beads.arcs[:, 1], across[:, 1]])
+    links = np.full(len(children), NO_LINK)
+    links[2 * count : 2 * count + len(beads.arcs)] = np.tile(np.arange(len(beads.links)), 2)
+    chances = np.concatenate([evidence.ostium, loose, evidence.arcs, bridges])
+    agreement = np.log(_agreement(evidence, children, parents) + LEAST_AGREEMENT)
+    scores = (np.log(chances + TINY) + agreement) * (evidence.artery[children] + 0.01)
+    if ostium is not None:
+        scores[ostium] = 1e6
+        scores[(parents == ROOT) & (np.arange(len(scores)) != ostium)] -= 1e3
+    chosen = best_arcs(children, parents, scores.round(6))
+    return parents[chosen], links[chosen], chosen < count
+
+
+def _agreement(evidence: Evidence, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
+    """The probability that each parent is an artery of a class that its child's class may leave."""
+    classes = evidence.kinds[:, :VEIN]
+    feeds = classes @ _allowed_pairs()
+    shares = (feeds[parents] * classes[children]).sum(axis=1) / (evidence.artery[children] + TINY)
+    return np.where(parents == ROOT, 1, shares)
+
+
+@cache
+def _allowed_pairs() -> np.ndarray:
+    """[parent, child] over ARTERY_KINDS."""
+    scheme = load_scheme()
+    allowed = np.zeros((len(scheme.names),) * 2)
+    allowed[tuple(np.array(scheme.connections).T)] = 1
+    order = [scheme.index(name) for name in ARTERY_KINDS]
+    return allowed[np.ix_(order, order)]
+
+
+def _likeliest_ostium(beads: Beads, evidence: Evidence) -> int:
+    """In the piece of the most beads."""
+    pieces = _pieces(len(beads), beads.links)
+    return int(np.argmax((evidence.ostium + TINY) * (pieces == np.bincount(pieces).argmax())))
+
+
+def _fed_arteries(parents: np.ndarray, artery: np.ndarray) -> np.ndarray:
+    """The likeliest set of arteries in which each hangs from another, or from nothing."""
+    gains = np.log(artery.clip(1e-4) / (1 - artery).clip(1e-4)).tolist()
+    order, above = parents_first(parents), parents.tolist()
+    for bead in reversed(order):
+        if above[bead] != ROOT:
+            gains[above[bead]] += max(gains[bead], 0)
+    chosen = np.ones(len(parents) + 1, bool)
+    for bead in order:
+        chosen[bead] = chosen[above[bead]] and gains[bead] > 0
+    return chosen[:-1]
+
+
+def _other_kinds(beads: Beads, evidence: Evidence, is_artery: np.ndarray) -> np.ndarray:
+    """Each run between forks is of one kind. A crumb of vein or graft is more likely an artery's tip."""
+    plain = ~is_artery & (np.bincount(beads.links.ravel(), minlength=len(beads)) <= 2)
+    alike = beads.in_lump[beads.links[:, 0]] == beads.in_lump[beads.links[:, 1]]
+    runs = _pieces(len(beads), beads.links[plain[beads.links].all(axis=1) & alike])
+    votes = np.column_stack([np.bincount(runs, column) for column in evidence.kinds[:, VEIN:].T])
+    kinds = np.where(is_artery, ARTERY, VEIN + votes.argmax(axis=1)[runs])
+    if is_artery.any():  # a tube that comes near no artery feeds none, so it is no graft
+        pieces = _pieces(len(beads), beads.links[(kinds == GRAFT)[beads.links].all(axis=1)])
+        feeds = KDTree(beads.points[is_artery]).query(beads.points)[0] < GRAFT_REACH_MM
+        kinds[(kinds == GRAFT) & (np.bincount(pieces, feeds)[pieces] == 0)] = ARTERY
+    is_other = np.isin(kinds, (VEIN, GRAFT))
+    pieces = _pieces(len(beads), beads.links[is_other[beads.links].all(axis=1)])
+    return np.where(is_other & (np.bincount(pieces)[pieces] < FEWEST_BEADS), ARTERY, kinds)
+
+
+def _source_certainty(
+    beads: Beads, evidence: Evidence, parents: np.ndarray, is_ostium: np.ndarray
+) -> np.ndarray:
+    """The probability that a bead's blood comes from where it was chosen to, or from close by."""
+    sources = np.where(parents == ROOT, np.arange(len(beads)), parents)
+    near = cdist(beads.points[sources], beads.points) < SAME_PLACE_MM
+    own, other = beads.arcs.T
+    by_link = np.bincount(own, evidence.arcs * (near[own, other] & (parents[other] != own)), len(beads))
+    hanging = (
+        by_link + (evidence.bridges * near).sum(axis=1) + evidence.ostium * near[:, is_ostium].any(axis=1)
+    )
+    return np.where(is_ostium, near @ evidence.ostium, np.where(parents == ROOT, evidence.loose, hanging))
+
+
+def _pieces(count: int, links: np.ndarray) -> np.ndarray:
+    return connected_components(coo_array((np.ones(len(links)), tuple(links.T)), (count, count)), False)[1]

@@ -1,0 +1,92 @@
+"""From a mask to its skeleton and the beads along it: all that needs no network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from TopoLabLib.centerline.lost_parts import restore
+from TopoLabLib.centerline.lumps import set_lumps_aside
+from TopoLabLib.centerline.skeleton import SHORTEST_TWIG_MM, Skeleton
+from TopoLabLib.centerline.thinning import thin
+from TopoLabLib.centerline.voxels import VoxelSet
+from TopoLabLib.core.beads import Beads
+from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.limits import NO_VESSEL, SHORTEST_TREE_MM, check_mask, check_segments, check_vessels
+from TopoLabLib.core.polyline import arc_lengths
+from TopoLabLib.volume import Mask
+
+BEAD_MM = 4.0
+MOST_BEADS = 1200  # besides forks and tips; the finder's cost grows with the square
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """Positions are millimetres from `voxels.origin`."""
+
+    voxels: VoxelSet  # the mask without its lumps
+    vessels: VoxelSet  # and without its specks
+    skeleton: Skeleton
+    lumps_mm3: dict[int, float]  # by the node in the middle of each
+    beads: Beads
+    nodes: np.ndarray  # the skeleton's node of each bead
+    paths: list[list[int]]  # the skeleton's nodes along each link
+
+
+def outline_of(mask: Mask, report: Callable[[str], None] = lambda stage: None) -> Outline:
+    check_mask(mask)
+    report("Cleaning the mask")
+    voxels, lumps = set_lumps_aside(VoxelSet.from_mask(mask).filled())
+    vessels = voxels.without_specks(SHORTEST_TWIG_MM)
+    report("Thinning")
+    skeleton = _skeleton_of(vessels)
+    thinned = len(skeleton.points)
+    middles, crossings = lumps.add_spokes(skeleton) if lumps else ([], [])
+    lumps_mm3 = dict(zip(middles, lumps.volumes_mm3.tolist() if lumps else []))
+    return Outline(voxels, vessels, skeleton, lumps_mm3, *_thread(skeleton, middles + crossings, thinned))
+
+
+def _skeleton_of(vessels: VoxelSet) -> Skeleton:
+    """Each check comes before the step that a mask past its limit would make slow."""
+    check_vessels(vessels.volume_mm3)
+    check_segments(vessels.pieces.max() + 1)
+    on_skeleton = thin(vessels)
+    neighbours = np.bincount(vessels.select(on_skeleton).touching_pairs().ravel())
+    check_segments((neighbours != 2).sum() // 10)  # generous: spurs count too, and a fork is several voxels
+    line = vessels.select(restore(vessels, on_skeleton))
+    skeleton = Skeleton.from_voxels(line, vessels.wall.query(line.points)[0])
+    skeleton.prune()
+    check_segments(len(skeleton.branches()))
+    if all(skeleton.total_length(piece, SHORTEST_TREE_MM) < SHORTEST_TREE_MM for piece in skeleton.pieces()):
+        raise InputError(NO_VESSEL)
+    skeleton.drop_dots(thinner_than_mm=1.0)  # a thick one may be a short stretch of trunk between two gaps
+    return skeleton
+
+
+def _thread(skeleton: Skeleton, stops: list[int], thinned: int) -> tuple[Beads, np.ndarray, list[list[int]]]:
+    """Nodes past the first `thinned` are on spokes."""
+    branches = skeleton.branches(stops)
+    arcs = [arc_lengths(skeleton.points[branch]) for branch in branches]
+    apart_mm = max(BEAD_MM, sum(arc[-1] for arc in arcs) / MOST_BEADS)
+    paths: list[list[int]] = []
+    lengths: list[float] = []
+    for branch, arc in zip(branches, arcs):
+        count = min(max(round(arc[-1] / apart_mm), 3 if branch[0] == branch[-1] else 1), len(branch) - 1)
+        ends = [number * (len(branch) - 1) // count for number in range(count + 1)]
+        paths += [branch[first : last + 1] for first, last in pairwise(ends)]
+        lengths += np.diff(arc[ends]).tolist()
+    joined = np.array([(path[0], path[-1]) for path in paths])
+    nodes = np.union1d(joined, [node for node, degree in skeleton.graph.degree if not degree]).astype(int)
+
+    radii, sizes = skeleton.radii[np.concatenate(paths)], np.array([len(path) for path in paths])
+    firsts = np.cumsum(sizes) - sizes
+    beads = Beads(
+        skeleton.points[nodes],
+        skeleton.radii[nodes],
+        nodes >= thinned,
+        np.searchsorted(nodes, joined),
+        np.maximum(lengths, 0.1),
+        np.column_stack([np.minimum.reduceat(radii, firsts), np.add.reduceat(radii, firsts) / sizes]),
+    )
+    return beads, nodes, paths

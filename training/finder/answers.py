@@ -1,0 +1,178 @@
+"""What the finder should say of the skeleton of a specimen."""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+
+from TopoLabLib.centerline.arborescence import ROOT, best_arcs, parents_first
+from TopoLabLib.centerline.outline import Outline
+from TopoLabLib.centerline.voxels import groups
+from TopoLabLib.core.beads import KINDS, VEIN, Beads
+from TopoLabLib.network.finder import BRIDGE, LOOSE, OSTIUM
+from training.finder.lines import SOME_ARTERY, UNKNOWN, Lines
+from training.finder.specimens import Specimen
+
+NONE = -1
+# Costs in millimetres, by which the flow that is nearest to the truth is chosen.
+START_COST, WRONG_LINK_COST, LOOSE_COST = 2.0, 25.0, 45.0
+FUSED_COST = 35.0  # of a bridge past a stretch whose skeleton went to something else
+UPSTREAM_STEPS, NEAR_START_MM = 13, 14
+_MAY_START = [KINDS.index(label) for label in ("LM", "LAD", "LCX", "RCA")]
+
+
+def answers(specimen: Specimen, outline: Outline) -> dict[str, np.ndarray]:
+    """For each bead its kind and one of `starts` or `via` (an arc); with a BRIDGE, the bead `across` it."""
+    heart, beads = specimen.heart, outline.beads
+    points = beads.points + outline.voxels.origin
+    skeleton = KDTree(outline.skeleton.points[list(outline.skeleton.graph)] + outline.voxels.origin)
+    off_skeleton, nearest = skeleton.query(heart.points)
+    present = np.flatnonzero(specimen.present & (off_skeleton < heart.radii + 2.5))
+    offsets = cdist(points, heart.points[present])
+    matches = present[offsets.argmin(axis=1)]
+
+    kinds = _kinds(points, offsets - heart.radii[present], heart.kinds[matches], specimen.others)
+    # Where an artery has fused with a vein, the skeleton that they share is the artery's.
+    claimed = KDTree(skeleton.data[nearest[present]]).query(points)[0] < 0.7
+    is_artery = ((kinds < VEIN) & (kinds != UNKNOWN)) | (claimed & ~beads.in_lump)
+    owners = np.full(len(heart), NONE)
+    unlike = heart.kinds[matches, None] != heart.kinds[present]
+    owners[present] = np.where(is_artery[:, None], offsets + 3 * unlike, np.inf).argmin(axis=0)
+    is_artery |= _between_owners(heart, owners, beads)
+    kinds = np.where(is_artery & ((kinds >= VEIN) | (kinds == UNKNOWN)), heart.kinds[matches], kinds)
+    is_stray = is_artery & ((offsets - heart.radii[present]).min(axis=1) > 6) & ~beads.in_lump
+
+    before_gap, since_gap = _gaps_above(heart, owners)
+    count, (own, other) = len(beads), beads.arcs.T
+    entries = START_COST + since_gap[matches] + 1e3 * is_stray
+    first_kinds = _kinds_at_start(heart, owners)[matches]
+    has_gap = before_gap[matches] != NONE
+    may_start = ~has_gap & (
+        np.isin(first_kinds, _MAY_START) | (_depths(heart)[matches] - since_gap[matches] < 4)
+    )
+    may_start &= since_gap[matches] < NEAR_START_MM
+    upstream = _next_owners(heart, owners)[matches]
+    fused = np.flatnonzero(is_artery & ~is_stray & (upstream != NONE))
+    gapped = np.flatnonzero(has_gap & is_artery)
+    costs = np.concatenate(
+        [
+            np.where(may_start & is_artery, entries, 1e4),
+            np.where(is_artery, LOOSE_COST + np.minimum(entries, 20), 0),
+            _link_costs(heart, matches[own], matches[other]) + 1e4 * ~(is_artery[own] & is_artery[other]),
+            entries[gapped] + 3,
+            np.full(len(fused), FUSED_COST),
+        ]
+    )
+    children = np.concatenate([np.arange(count), np.arange(count), own, gapped, fused])
+    parents = np.concatenate(
+        [np.full(2 * count, ROOT), other, owners[before_gap[matches[gapped]]], upstream[fused]]
+    )
+    chosen = best_arcs(children, parents, -costs - 1e4 * (children == parents))
+
+    by_link = (chosen >= 2 * count) & (chosen < 2 * count + len(own))
+    starts = np.select([chosen < count, chosen < 2 * count, ~by_link], [OSTIUM, LOOSE, BRIDGE], NONE)
+    told = {
+        "kinds": kinds,
+        "starts": np.where(is_artery, starts, NONE),
+        "via": np.where(is_artery & by_link, chosen - 2 * count, NONE),
+        "across": np.where(is_artery & (starts == BRIDGE), parents[chosen], NONE),
+    }
+    return with_unknown_pieces_loose(told, beads.arcs, beads.radii)
+
+
+def with_unknown_pieces_loose(
+    told: dict[str, np.ndarray], arcs: np.ndarray, radii: np.ndarray
+) -> dict[str, np.ndarray]:
+    """A whole piece that is nothing of the heart's, as a real segmentation has them, hangs from nothing."""
+    steps = csr_array((np.ones(len(arcs)), tuple(arcs.T.astype(np.int32))), (len(radii),) * 2)
+    for piece in groups(connected_components(steps)[1]):
+        if (told["kinds"][piece] == UNKNOWN).all():
+            root = piece[radii[piece].argmax()]
+            parents = breadth_first_order(steps, root)[1]
+            taken = np.flatnonzero(parents[arcs[:, 0]] == arcs[:, 1])
+            told["kinds"][piece], told["starts"][root], told["via"][arcs[taken, 0]] = (
+                SOME_ARTERY,
+                LOOSE,
+                taken,
+            )
+    return told
+
+
+def _kinds(points: np.ndarray, outside: np.ndarray, classes: np.ndarray, others: Lines) -> np.ndarray:
+    """That of the tube in which each bead lies deepest. An artery wins where two overlap."""
+    from_artery = outside.min(axis=1)
+    kinds = np.where(from_artery < 3, classes, UNKNOWN)
+    if not len(others):
+        return kinds
+    from_others = cdist(points, others.points) - others.radii
+    is_other = (from_artery > 0.4) & (from_others.min(axis=1) < np.minimum(from_artery, 3.5))
+    return np.where(is_other, others.kinds[from_others.argmin(axis=1)], kinds)
+
+
+def _between_owners(heart: Lines, owners: np.ndarray, beads: Beads) -> np.ndarray:
+    """The beads by which the skeleton leads from one point of an artery to the next."""
+    steps = np.flatnonzero((owners != NONE) & (heart.parents >= 0) & (owners[heart.parents] != NONE))
+    distances = beads.distances
+    a, b = owners[steps], owners[heart.parents[steps]]
+    a, b = (ends[(a != b) & (distances[a, b] < 18)] for ends in (a, b))
+    return (distances[a] + distances[b] < distances[a, b, None] + 1e-6).any(axis=0)
+
+
+def _depths(heart: Lines) -> np.ndarray:
+    depths = [0] * (len(heart) + 1)
+    for point, parent in enumerate(heart.parents.tolist()):
+        depths[point] = depths[parent] + 1 if parent >= 0 else 0
+    return np.array(depths[:-1])
+
+
+def _gaps_above(heart: Lines, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each point the last one before the nearest gap upstream, or NONE, and the way since that gap."""
+    before, since = np.full(len(heart), NONE), np.zeros(len(heart))
+    shown = (owners != NONE).tolist()
+    for point, parent in enumerate(heart.parents.tolist()):
+        if parent >= 0:
+            before[point] = parent if shown[parent] and not shown[point] else before[parent]
+            since[point] = since[parent] + 1 if shown[parent] else 0
+    return before, since
+
+
+def _next_owners(heart: Lines, owners: np.ndarray) -> np.ndarray:
+    """For each point, the first bead upstream that is not its own, or NONE."""
+    found = np.full(len(heart), NONE)
+    for point, parent in enumerate(heart.parents.tolist()):
+        if parent >= 0:
+            found[point] = found[parent] if owners[parent] in (NONE, owners[point]) else owners[parent]
+    return found
+
+
+def _kinds_at_start(heart: Lines, owners: np.ndarray) -> np.ndarray:
+    """For each point, the kind at the start of the unbroken stretch that it is on."""
+    kinds = heart.kinds.copy()
+    for point, parent in enumerate(heart.parents.tolist()):
+        if parent >= 0 and owners[parent] != NONE:
+            kinds[point] = kinds[parent]
+    return kinds
+
+
+def _link_costs(heart: Lines, below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """Nothing for a link that runs downstream; else by how far it would have to go upstream first."""
+    sizes, firsts, taken = (
+        np.ones(len(heart) + 1, int),
+        np.zeros(len(heart) + 1, int),
+        np.zeros(len(heart) + 1, int),
+    )
+    order = parents_first(heart.parents)
+    for point in reversed(order):
+        sizes[heart.parents[point]] += sizes[point]
+    for point in order:  # numbers the points so that all below one follow it
+        parent = heart.parents[point]
+        firsts[point] = firsts[parent] + taken[parent] + 1
+        taken[parent] += sizes[point]
+    depths, costs = _depths(heart), np.full(len(below), WRONG_LINK_COST)
+    for step in range(UPSTREAM_STEPS):
+        feeds = (firsts[above] <= firsts[below]) & (firsts[below] < firsts[above] + sizes[above])
+        cost = 2 * step + np.maximum(depths[below] - depths[above] - 8, 0) / 2
+        costs = np.where(feeds, np.minimum(costs, cost), costs)
+        above = np.where(heart.parents[above] < 0, above, heart.parents[above])
+    return costs

@@ -141,7 +141,7 @@ def test_apply_again_keeps_corrections_reports_lost_ones_and_leaves_other_cases_
 
 
 def test_a_gap_is_bridged_and_a_stray_piece_stays_unlabelled(panel):
-    tubes = list(heart_tree(tube([(-30, 40, 20), (-40, 45, 5), (-42, 45, -10)], 1.0)).segments)
+    tubes = list(heart_tree(tube([(-70, 90, 20), (-80, 95, 5), (-82, 95, -10)], 1.0)).segments)
     mask = draw(Tree(tuple(tubes)), 0.6)
     kept = np.linalg.norm(mask.grid.to_lps(mask.voxels) - (25, -19.5, 1), axis=1) > 2.2
     add_mask(panel.world.scene, "hard", type(mask)(mask.grid, mask.voxels[kept]))
@@ -158,7 +158,7 @@ def test_a_saved_scene_comes_back_ready_to_go_on_without_the_worker(panel, heart
     panel.type("Name", 'Ästchen <&> "1"; 5%')
     rows, drawn = panel.rows(), {name: color(curve) for name, curve in curves(world).items()}
     assert world.scene.WriteToMRB(str(tmp_path / "scene.mrb"))
-    nodes = len(world.nodes("vtkMRMLDisplayableNode"))
+    nodes = sum(node.GetSaveWithScene() for node in world.nodes("vtkMRMLDisplayableNode"))
     panel.close()
     world.scene.Clear(0)
 
@@ -178,7 +178,7 @@ def test_a_saved_scene_comes_back_ready_to_go_on_without_the_worker(panel, heart
 def test_a_result_from_a_newer_version_is_refused_and_not_replaced(panel, show_drawn):
     result = show_drawn().workspace.current.result.node
     stored = result.GetParameter("case")
-    result.SetAttribute("TopoLab.Format", "2")
+    result.SetAttribute("TopoLab.Format", "3")
     panel.workspace.choose_source(None)
     panel.module.enter()
     panel.press("Apply")

@@ -75,7 +75,7 @@ def test_from_two_blind_readings_through_a_consensus_to_the_exports(panel, dialo
     assert not panel.rows("Measure")["class"][0].startswith("100%")
     dialogs.path = tmp_path
     panel.press("Save CSV…")
-    assert "vessel name" in (tmp_path / "agreement.csv").read_text()
+    assert "vessel name" in (tmp_path / "agreement.csv").read_text("utf-8-sig")
 
     readings = contents(first) | contents(second)
     panel.type("Consensus", consensus)

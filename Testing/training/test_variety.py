@@ -23,6 +23,7 @@ from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.statistics import Statistics, measure
 
 SCHEME = load_scheme()
+WITHOUT_A_FORK = {("RCA", "RCA"), ("RCA", "R-PDA"), ("LCX", "LCX"), ("LCX", "L-PDA")}
 HEARTS = [synthetic_heart(seed) for seed in range(30)]
 SAMPLES = Samples(HEARTS, SCHEME, TrainConfig())
 
@@ -38,9 +39,10 @@ def assert_well_labelled(heart):
         and label not in [heart.labels[child] for child in tree.children[index]]
     )
     assert set(ends.values()) == {1}
-    for segment, children in zip(tree.segments, tree.children):
+    for segment, label, children in zip(tree.segments, heart.labels, tree.children):
         assert len(segment.points) == len(segment.radii) >= 2
-        assert len(children) != 1
+        if len(children) == 1:  # without a fork, a trunk goes on as itself or as its PDA
+            assert (label, heart.labels[children[0]]) in WITHOUT_A_FORK
         for child in children:
             np.testing.assert_allclose(tree.segments[child].points[0], segment.points[-1], atol=1e-3)
 

@@ -19,6 +19,7 @@ TINY = 1e-9
 UNLIKELY = 1e-3  # a bridge less likely than this is not offered
 LEAST_AGREEMENT = 0.01  # a bead beside a fork may have either vessel's class
 SAME_PLACE_MM = 6.0  # two choices that near to each other make the same tree
+LONGEST_GAP_MM = 70.0  # the finder has seen none that is longer
 GRAFT_REACH_MM = 10.0
 FEWEST_BEADS = 3  # of a vein or graft
 
@@ -56,6 +57,7 @@ def _best_forest(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The parents, links and ostia of the likeliest forest. A bead counts as far as it is an artery."""
     count, across = len(beads), np.argwhere(evidence.bridges > UNLIKELY)
+    across = across[np.linalg.norm(np.subtract(*beads.points[across.T]), axis=1) <= LONGEST_GAP_MM]
     # A bridge may land on any of a few beads, which would each look less likely than the bridge is.
     bridges, likeliest = evidence.bridges[*across.T], evidence.bridges.argmax(axis=1)[across[:, 0]]
     first = np.flatnonzero(across[:, 1] == likeliest)
@@ -66,13 +68,11 @@ def _best_forest(
     bridges *= (1 - np.bincount(pieces, evidence.loose * evidence.artery**4)).clip(LEAST_AGREEMENT)[
         pieces[across[:, 1]]
     ]
-    # Left loose, a long vessel loses more than a crumb does.
-    loose = evidence.loose / np.bincount(pieces)[pieces]
     children = np.concatenate([np.arange(count), np.arange(count), beads.arcs[:, 0], across[:, 0]])
     parents = np.concatenate([np.full(2 * count, ROOT), beads.arcs[:, 1], across[:, 1]])
     links = np.full(len(children), NO_LINK)
     links[2 * count : 2 * count + len(beads.arcs)] = np.tile(np.arange(len(beads.links)), 2)
-    chances = np.concatenate([evidence.ostium, loose, evidence.arcs, bridges])
+    chances = np.concatenate([evidence.ostium, evidence.loose, evidence.arcs, bridges])
     agreement = np.log(_agreement(evidence, children, parents) + LEAST_AGREEMENT)
     scores = (np.log(chances + TINY) + agreement) * (evidence.artery[children] + 0.01)
     if ostium is not None:

@@ -1,6 +1,7 @@
 """The finder's loss and its training loop, on one device."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 import torch
@@ -31,12 +32,22 @@ def losses(finder: TreeFinder, batch: Batch) -> torch.Tensor:
     return -parts / (batch["sizes"][..., 0] > 0).sum()
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Far beads have tiny weights, which are slow on a CPU. Left on, this crashes scipy's KD-trees."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@_without_denormals()
 def fit(
     finder: TreeFinder, batches: Sequence[Batch], steps: int, report: Callable[[int, np.ndarray], None]
 ) -> None:
     """`report` is told the recent losses ten times."""
     device = batches[0]["points"].device
-    torch.set_flush_denormal(True)  # far beads have tiny weights, which are slow on a CPU
     matrices = [weights for weights in finder.blocks.parameters() if weights.ndim == 2]
     rest = [weights for weights in finder.parameters() if not any(weights is other for other in matrices)]
     optimizers = [

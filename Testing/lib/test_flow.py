@@ -16,7 +16,7 @@ from TopoLabLib import Session
 from TopoLabLib.centerline import extract_graph
 from TopoLabLib.centerline.arborescence import ROOT, best_arcs, parents_first
 from TopoLabLib.centerline.flow import ARTERY, choose_flow
-from TopoLabLib.core.beads import ARTERY_KINDS, KINDS, VEIN, Beads, Evidence
+from TopoLabLib.core.beads import ARTERY_KINDS, KINDS, VEIN, WALL, Beads, Evidence
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import grow_tree
 from TopoLabLib.io.tree_json import read_case
@@ -167,3 +167,22 @@ def test_accepting_the_ostium_or_confirming_a_label_ends_the_doubt():
     (finding,) = session.case.findings
     session.accept(finding)
     assert confidence_on(session.case, "pda") > 0.9
+
+
+class LeapingFinder:
+    """The shipped one, but that each bead in a lump is the aorta's, and the vessel beyond leaps across."""
+
+    def weigh(self, beads):
+        evidence = load_finder().weigh(beads)
+        evidence.kinds[beads.in_lump] = np.eye(len(KINDS))[WALL]
+        beside = [a for a, b in beads.arcs if beads.in_lump[b] and not beads.in_lump[a]]
+        before, after = sorted(beside, key=lambda bead: beads.points[bead, 0])
+        evidence.arcs[beads.arcs[:, 0] == after], evidence.bridges[after, before] = 0, 1
+        return evidence
+
+
+def test_a_leap_that_stays_inside_the_lumen_is_no_gap():
+    mask = draw(heart_tree(tube([(-27, 3, -40.7), (-27, 3, -40.8)], 6.8)), 0.6)
+    graph = extract_graph(mask, finder=LeapingFinder())
+    assert graph.bridges == () and len(graph.ostia) == 2
+    assert all(segment.standing == "attached" for segment in grow_tree(graph).segments)

@@ -23,7 +23,12 @@ def assemble(outline: Outline, evidence: Evidence, flow: Flow) -> VesselGraph:
     beads_of = np.zeros(len(skeleton.points), int)  # the bead that speaks for each node
     cuts = _part(outline, flow, beads_of)
     for bead in np.flatnonzero((flow.parents != ROOT) & (flow.links == NO_LINK)):
-        skeleton.bridge(int(nodes[flow.parents[bead]]), int(nodes[bead]))
+        ends = int(nodes[flow.parents[bead]]), int(nodes[bead])
+        # Inside an aneurysm, or beside a vein, the skeleton may lack a way that the lumen has.
+        if outline.whole.holds(np.linspace(*skeleton.points[list(ends)], 50)).all():
+            beads_of = np.append(beads_of, np.full(len(skeleton.link(*ends)), bead))
+        else:
+            skeleton.bridge(*ends)
     skeleton.graph.remove_nodes_from(np.flatnonzero(flow.kinds[beads_of] == WALL).tolist())
     skeleton.drop_dots()
 

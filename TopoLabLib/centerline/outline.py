@@ -25,6 +25,7 @@ MOST_BEADS = 1200  # besides forks and tips; the finder's cost grows with the sq
 class Outline:
     """Positions are millimetres from `voxels.origin`."""
 
+    whole: VoxelSet
     voxels: VoxelSet  # the mask without its lumps
     vessels: VoxelSet  # and without its specks
     skeleton: Skeleton
@@ -37,14 +38,17 @@ class Outline:
 def outline_of(mask: Mask, report: Callable[[str], None] = lambda stage: None) -> Outline:
     check_mask(mask)
     report("Cleaning the mask")
-    voxels, lumps = set_lumps_aside(VoxelSet.from_mask(mask).filled())
+    whole = VoxelSet.from_mask(mask).filled()
+    voxels, lumps = set_lumps_aside(whole)
     vessels = voxels.without_specks(SHORTEST_TWIG_MM)
     report("Thinning")
     skeleton = _skeleton_of(vessels)
     thinned = len(skeleton.points)
     middles, crossings = lumps.add_spokes(skeleton) if lumps else ([], [])
     lumps_mm3 = dict(zip(middles, lumps.volumes_mm3.tolist() if lumps else []))
-    return Outline(voxels, vessels, skeleton, lumps_mm3, *_thread(skeleton, middles + crossings, thinned))
+    return Outline(
+        whole, voxels, vessels, skeleton, lumps_mm3, *_thread(skeleton, middles + crossings, thinned)
+    )
 
 
 def _skeleton_of(vessels: VoxelSet) -> Skeleton:

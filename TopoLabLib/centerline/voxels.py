@@ -95,6 +95,10 @@ class VoxelSet:
         places = np.minimum(np.searchsorted(self.keys, keys), len(self) - 1)
         return np.where(self.keys[places] == keys, places, -1)
 
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """For each position inside the set's box, whether it lies in one of the voxels."""
+        return self.find(np.rint(points @ np.linalg.inv(self.steps)).astype(np.int64) @ self.strides) >= 0
+
     def touching_pairs(self) -> np.ndarray:
         """(m, 2) places of the voxels that share a face, an edge or a corner, each pair once."""
         pairs = []

@@ -151,6 +151,14 @@ def test_a_gap_is_bridged_and_a_stray_piece_stays_unlabelled(panel):
     assert "gap" in panel.rows()["LAD"][-1] and "Unlabelled" in curves(panel.world)
 
 
+def shown_nodes(world):
+    """But for the hidden ones of the vessel views, which come and go with the selection."""
+    nodes = world.nodes("vtkMRMLDisplayableNode")
+    return sorted(
+        node.GetName() for node in nodes if node.GetSaveWithScene() or not node.GetHideFromEditors()
+    )
+
+
 def test_a_saved_scene_comes_back_ready_to_go_on_without_the_worker(panel, heart, start_module, tmp_path):
     world = panel.world
     panel.press("Apply")
@@ -158,7 +166,7 @@ def test_a_saved_scene_comes_back_ready_to_go_on_without_the_worker(panel, heart
     panel.type("Name", 'Ästchen <&> "1"; 5%')
     rows, drawn = panel.rows(), {name: color(curve) for name, curve in curves(world).items()}
     assert world.scene.WriteToMRB(str(tmp_path / "scene.mrb"))
-    nodes = sum(node.GetSaveWithScene() for node in world.nodes("vtkMRMLDisplayableNode"))
+    nodes = shown_nodes(world)
     panel.close()
     world.scene.Clear(0)
 
@@ -167,7 +175,7 @@ def test_a_saved_scene_comes_back_ready_to_go_on_without_the_worker(panel, heart
     panel.wait()
     assert (panel.rows(), panel.ticks) == (rows, {"Coronary arteries": True})
     assert {name: color(curve) for name, curve in curves(world).items()} == drawn
-    assert len(world.nodes("vtkMRMLDisplayableNode")) == nodes
+    assert shown_nodes(world) == nodes
     panel.press("AP")
     panel.click_curve(ON_DIAGONAL)
     panel.press("S")

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from support.phantoms import HEART, HEART_LABELS, LEFT_OSTIUM, RIGHT_OSTIUM, draw, heart_tree, tube
-from TopoLabLib import label
+from TopoLabLib import label, load_scorer
+from TopoLabLib.core.beads import ARTERY_KINDS
 from TopoLabLib.core.polyline import resample
 from TopoLabLib.core.tree import Tree
 from TopoLabLib.volume import Mask
@@ -79,3 +80,11 @@ def test_a_stray_piece_beside_the_heart_is_never_sure_and_is_listed(corners):
     assert_named(case)
     assert case.confidences[case.segment_at(corners[1])] < 0.9
     assert findings(case, "gap") or findings(case, "loose")
+
+
+def test_the_finders_opinion_favours_the_start_of_a_pda_and_nothing_else():
+    model, opinion = load_scorer(), np.eye(len(ARTERY_KINDS))[ARTERY_KINDS.index("R-PDA")]
+    told = Tree((*SEGMENTS[:10], replace(SEGMENTS[10], opinion=opinion), SEGMENTS[11]))
+    gains = model.score(told).connections - model.score(heart_tree()).connections
+    start = model.scheme.connections.index((model.scheme.index("RCA"), model.scheme.index("R-PDA")))
+    assert np.argwhere(gains).tolist() == [[10, start]] and gains[10, start] > 0

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from scipy.special import log_softmax
 
+from TopoLabLib.core.beads import ARTERY_KINDS
 from TopoLabLib.core.coverage import check_coverage
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
@@ -21,6 +22,7 @@ from TopoLabLib.volume import Image
 
 FORMAT = 2
 COMMITTEE, PLAUSIBILITY = "committee", "plausibility"  # the names of a model's networks
+PDA_GAIN = 1.5  # in log odds; fitted on left-out hearts
 
 # Scores are averaged over the tree as it is and turned by 12 degrees about four evenly spread axes.
 _VIEW_AXES = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) / np.sqrt(3)
@@ -56,7 +58,7 @@ class Model(ABC):
         logits = self.run(COMMITTEE, *collate([prepare(view, image, self.config) for view in views]))
         opinions = logits.reshape(self.config.members * len(views), len(attached), -1)
         scores = self._connection_scores(opinions, has_parent=attached.parents >= 0)
-        connections[tree.attached] = scores.mean(axis=0) / self.temperature
+        connections[tree.attached] = scores.mean(axis=0) / self.temperature + self._pda_scores(attached)
         return Scores(connections, self._warnings(attached))
 
     def settings(self) -> dict[str, Any]:
@@ -82,6 +84,16 @@ class Model(ABC):
             return scores[..., children]
         of_parent = np.log(np.exp(scores) @ (parents[:, None] == parents))
         return scores - self.parent_discount * has_parent[:, None] * of_parent
+
+    def _pda_scores(self, tree: Tree) -> np.ndarray:
+        """Nearly every heart has a PDA. So one starts more readily where the tree finder, which sees the
+        whole heart at once, thinks that it does."""
+        scores = np.zeros((len(tree), len(self.scheme.connections)))
+        for column, (parent, child) in enumerate(self.scheme.connections):
+            if parent != child and (name := self.scheme.names[child]) in ("R-PDA", "L-PDA"):
+                kind = ARTERY_KINDS.index(name)
+                scores[:, column] = [0 if s.opinion is None else s.opinion[kind] for s in tree.segments]
+        return PDA_GAIN * scores
 
     def _warnings(self, tree: Tree) -> tuple[str, ...]:
         if PLAUSIBILITY not in self.networks:

@@ -25,7 +25,7 @@ def assemble(outline: Outline, evidence: Evidence, flow: Flow) -> VesselGraph:
     for bead in np.flatnonzero((flow.parents != ROOT) & (flow.links == NO_LINK)):
         ends = int(nodes[flow.parents[bead]]), int(nodes[bead])
         # Inside an aneurysm, or beside a vein, the skeleton may lack a way that the lumen has.
-        if outline.whole.holds(np.linspace(*skeleton.points[list(ends)], 50)).all():
+        if outline.whole.holds(np.linspace(skeleton.points[ends[0]], skeleton.points[ends[1]], 50)).all():
             beads_of = np.append(beads_of, np.full(len(skeleton.link(*ends)), bead))
         else:
             skeleton.bridge(*ends)

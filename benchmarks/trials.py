@@ -14,6 +14,7 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import Scheme
 from TopoLabLib.core.tree import Tree
+from TopoLabLib.network.loading import load_finder
 from TopoLabLib.review.doubt import to_check
 from training.heart import Heart
 from training.metrics import REACH_MM, Outcome, judge, summarise
@@ -35,6 +36,7 @@ class Trial:
 
 
 def try_mask(name: str, specimen: Specimen, models: Models, soften: bool = False) -> Trial:
+    load_finder(models.finder)  # a fold that lacks it must not pass for one that refuses every mask
     try:
         return judge_case(name, specimen, models.label(specimen.mask), soften)
     except InputError:  # a refusal names nothing, and is a warning

@@ -134,6 +134,6 @@ def test_scoring_needs_neither_simpleitk_nor_vtk(clean, tmp_path):
         "import sys; sys.modules.update(SimpleITK=None, vtkmodules=None, nibabel=None);"
         "from benchmarks.accuracy import main; main(sys.argv[1:])"
     )
-    arguments = [tmp_path, resource("Models/topolab.pt"), "--jobs", "1", "--json", tmp_path / "all.json"]
+    arguments = [tmp_path, resource("Models/topolab.onnx"), "--jobs", "1", "--json", tmp_path / "all.json"]
     subprocess.run([sys.executable, "-c", script, *arguments], check=True, cwd=Path(__file__).parents[2])
     assert json.loads((tmp_path / "all.json").read_bytes())[VEINS]["hearts"]["phantom"]["segments"] == 13

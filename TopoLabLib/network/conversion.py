@@ -25,7 +25,7 @@ def to_onnx(checkpoint: bytes) -> bytes:
     model = parse_checkpoint(checkpoint)
     whole = helper.make_graph([], "topolab", [], [])
     for name, module in model.networks.items():
-        graph = compose.add_prefix_graph(_trace(module), f"{name}/", inplace=True)
+        graph = compose.add_prefix_graph(_graph_of(module), f"{name}/", inplace=True)
         whole.input.extend(graph.input)
         whole.output.append(_table(name))
         whole.node.extend(_only_when_asked(name, graph))
@@ -34,30 +34,40 @@ def to_onnx(checkpoint: bytes) -> bytes:
     notes = {
         "settings": json.dumps(model.settings()),
         "checkpoint_sha256": hashlib.sha256(checkpoint).hexdigest(),
-        "checksum": "0" * CHECKSUM_DIGITS,  # last, so that it ends the file
     }
-    helper.set_model_props(file, notes)
+    return sealed(file, notes)
+
+
+def sealed(file: onnx.ModelProto, notes: dict[str, str]) -> bytes:
+    """The file's content with these notes, and last its checksum, which so ends the file."""
+    helper.set_model_props(file, notes | {"checksum": "0" * CHECKSUM_DIGITS})
     return with_checksum(file.SerializeToString())
 
 
-def _trace(module: Any) -> onnx.GraphProto:
-    """The graph of a network that has an `example()` of its inputs. Their first axes are left open."""
-    example = tuple(map(torch.as_tensor, module.example()))
-    names = [f"input{index}" for index in range(len(example))]
+def traced(
+    module: torch.nn.Module, example: dict[str, torch.Tensor], open_axes: dict[str, dict[int, str]]
+) -> onnx.ModelProto:
+    """A network as it runs on these named inputs, whose `open_axes` may have any size."""
     buffer: Any = io.BytesIO()
     # torch's tracing exporter is deprecated, but many times faster than its successor.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         warnings.filterwarnings("ignore", category=torch.jit.TracerWarning, module="torch")  # its own checks
         torch.onnx.export(
             module,
-            example,
+            tuple(example.values()),
             buffer,
-            input_names=names,
-            dynamic_axes={name: {0: f"{name}_rows"} for name in names},
+            input_names=list(example),
+            dynamic_axes=open_axes,
             opset_version=OPSET,
             dynamo=False,
         )
-    return onnx.load_from_string(buffer.getvalue()).graph
+    return onnx.load_from_string(buffer.getvalue())
+
+
+def _graph_of(module: Any) -> onnx.GraphProto:
+    """Of a network that has an `example()` of its inputs. Their first axes are left open."""
+    example = {f"input{index}": torch.as_tensor(values) for index, values in enumerate(module.example())}
+    return traced(module, example, {name: {0: f"{name}_rows"} for name in example}).graph
 
 
 def _only_when_asked(name: str, graph: onnx.GraphProto) -> list[onnx.NodeProto]:

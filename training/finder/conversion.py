@@ -1,18 +1,12 @@
 """The finder's network as the ONNX file that labelling runs."""
 
-import io
-import warnings
-from typing import Any
-
 import numpy as np
-import onnx
 import torch
 
 from TopoLabLib.core.beads import Beads
-from TopoLabLib.network.conversion import IR_VERSION, OPSET
+from TopoLabLib.network.conversion import IR_VERSION, sealed, traced
 from TopoLabLib.network.finder import finder_inputs
 from TopoLabLib.network.layers.finder import TreeFinder
-from TopoLabLib.network.onnx_model import CHECKSUM_DIGITS, with_checksum
 
 _OPEN_AXES = {
     "points": {1: "beads"},
@@ -29,18 +23,6 @@ def finder_to_onnx(finder: TreeFinder) -> bytes:
         np.outer(np.arange(7), [1, 2, 3]), np.ones(7), np.zeros(7), chain, np.ones(6), np.ones((6, 2))
     )
     example = {name: torch.as_tensor(values)[None] for name, values in finder_inputs(beads).items()}
-    buffer: Any = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        torch.onnx.export(
-            finder.cpu().eval(),
-            tuple(example.values()),
-            buffer,
-            input_names=list(example),
-            dynamic_axes=_OPEN_AXES,
-            opset_version=OPSET,
-            dynamo=False,
-        )
-    file = onnx.load_from_string(buffer.getvalue())
+    file = traced(finder.cpu().eval(), example, _OPEN_AXES)
     file.ir_version = IR_VERSION
-    onnx.helper.set_model_props(file, {"checksum": "0" * CHECKSUM_DIGITS})
-    return with_checksum(file.SerializeToString())
+    return sealed(file, {})

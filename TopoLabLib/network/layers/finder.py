@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from TopoLabLib.core.beads import KINDS
 from TopoLabLib.network.finder import APART, BRIDGE, DISTANCE_UNIT_MM
+from TopoLabLib.network.layers.topolab import mlp
 
 MOST_BRIDGES = 96  # beads for which the far side of a gap is looked for
 HEADS, POOLED, PAIR = 4, 32, 24
@@ -40,10 +41,6 @@ def _summed(values: torch.Tensor, index: torch.Tensor, like: torch.Tensor) -> to
 
 def _squashed(offsets_mm: torch.Tensor) -> torch.Tensor:
     return offsets_mm * (offsets_mm.square().sum(-1, keepdim=True) + 1) ** -0.25 / 4
-
-
-def _mlp(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
 class _Layout:
@@ -132,7 +129,7 @@ class _Block(nn.Module):
         self.send, self.arc_norm = nn.Linear(width, width + POOLED), nn.LayerNorm(width // 2)
         self.arc, self.receive = nn.Linear(width // 2 + POOLED, width // 2), nn.Linear(width // 2, width)
         self.attend, self.attended = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.mlp = _mlp(width, 2 * width, width)
+        self.mlp = mlp(width, 2 * width, width)
 
     def forward(
         self, beads: torch.Tensor, arcs: torch.Tensor, layout: _Layout
@@ -160,13 +157,13 @@ class TreeFinder(nn.Module):
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
         self.width, self.layers = width, layers
-        self.bead = _mlp(_Layout.BEAD_FEATURES, width, width)
-        self.arc = _mlp(_Layout.ARC_FEATURES, width, width // 2)
+        self.bead = mlp(_Layout.BEAD_FEATURES, width, width)
+        self.arc = mlp(_Layout.ARC_FEATURES, width, width // 2)
         self.blocks = nn.ModuleList(_Block(width) for _ in range(layers))
         self.norm, self.arc_norm = nn.LayerNorm(width), nn.LayerNorm(width // 2)
-        self.verdict = _mlp(width, width, len(KINDS) + 3)
-        self.ends, self.arc_verdict = nn.Linear(width, width), _mlp(width // 2, width // 2, 1)
-        self.gap_ends = _mlp(width, width, 2 * (PAIR + 6))
+        self.verdict = mlp(width, width, len(KINDS) + 3)
+        self.ends, self.arc_verdict = nn.Linear(width, width), mlp(width // 2, width // 2, 1)
+        self.gap_ends = mlp(width, width, 2 * (PAIR + 6))
         self.gap_shape, self.gap_verdict = nn.Linear(9, PAIR), nn.Linear(PAIR, 1)
 
     def forward(

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 from tqdm import tqdm
 
+from TopoLabLib.workflow.pool import usable_cores
+
 Result = TypeVar("Result")
 
 
@@ -18,6 +20,5 @@ def on_all_cores(
     if processes == 1:
         return [work(*job) for job in tqdm(jobs, disable=None)]
     os.environ |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # which new processes read
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
-    with ProcessPoolExecutor(processes or cores, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(processes or usable_cores(), get_context("spawn")) as pool:
         return list(tqdm(pool.map(work, *zip(*jobs)), total=len(jobs), disable=None))

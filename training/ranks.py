@@ -12,6 +12,7 @@ from torch import distributed
 
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.network.torch_model import choose_device
+from TopoLabLib.workflow.pool import usable_cores
 
 T = TypeVar("T")
 MAX_WORKERS = 8  # each may hold a whole scan
@@ -57,9 +58,7 @@ class Ranks:
 
 
 def _cores_per_rank() -> int:
-    """Of those that this job may use, which on a cluster are fewer than the node has."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    return max(1, usable_cores() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
 
 
 def claim_device(name: str | None) -> torch.device:

@@ -15,8 +15,13 @@ from TopoLabLib.core.garbage import collect_rarely
 MAX_WORKERS = 4  # each takes about 300 MB
 
 
+def usable_cores() -> int:
+    """Those that this job may use, which on a cluster are fewer than the node has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def default_workers(items: int) -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = usable_cores()
     return min(MAX_WORKERS, cores, items) if min(cores, items) > 1 else 0
 
 

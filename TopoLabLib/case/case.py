@@ -124,7 +124,7 @@ class Case:
     def confidences(self) -> list[float]:
         """The probability of each segment's label, doubt about the tree included; 0 where it has none."""
         accepted = [pin.at for pin in self.placed.of(Accept) if pin.at and pin.value in OF_THE_TREE]
-        return with_doubt_of_the_tree(self.graph, self.tree, self.labelling, accepted)
+        return with_doubt_of_the_tree(self.graph, self.tree, self.labelling, self.label_confidences, accepted)
 
     @cached_property
     def label_confidences(self) -> list[float]:

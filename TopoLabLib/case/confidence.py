@@ -29,14 +29,14 @@ def given_the_tree(tree: Tree, labelling: Labelling) -> list[float]:
 
 
 def with_doubt_of_the_tree(
-    graph: VesselGraph, tree: Tree, labelling: Labelling, accepted: Sequence[Point]
+    graph: VesselGraph, tree: Tree, labelling: Labelling, given: Sequence[float], accepted: Sequence[Point]
 ) -> list[float]:
     """A tree is as certain as its least certain place upstream. A reader's label settles it down to there."""
     certainty = np.ones(len(graph.points)) if graph.certainty is None else graph.certainty.copy()
     if accepted:
         certainty[cdist(graph.points, accepted).min(axis=1) < ACCEPTED_MM] = 1
     trusts: dict[int | None, float] = {None: 1.0}
-    confidences = given_the_tree(tree, labelling)
+    confidences = list(given)
     for index, (segment, label) in enumerate(zip(tree.segments, labelling.labels)):
         own = float(certainty[list(segment.nodes[0 if segment.parent is None else 1 :])].min())
         settled = labelling.sources[index] == "user" or segment.standing != "attached"

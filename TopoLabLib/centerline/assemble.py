@@ -73,9 +73,8 @@ def _part(outline: Outline, flow: Flow, beads_of: np.ndarray) -> list[Link]:
     degrees, kinds = np.bincount(beads.links.ravel(), minlength=len(beads)), flow.kinds
     fed = {link: bead for bead, link in enumerate(flow.links.tolist())}
     joined, cuts = nx.utils.UnionFind(), []
-    for link in np.argsort(
-        -beads.calibres[:, 0], kind="stable"
-    ).tolist():  # so a vein's loop opens where it is thin
+    # The thickest first, so that a vein's loop opens where it is thin.
+    for link in np.argsort(-beads.calibres[:, 0], kind="stable").tolist():
         (a, b), path = beads.links[link], outline.paths[link]
         if link in fed:
             beads_of[path] = fed[link]
@@ -85,21 +84,19 @@ def _part(outline: Outline, flow: Flow, beads_of: np.ndarray) -> list[Link]:
             joined.union(a, b)
             beads_of[path] = a
         else:
-            # A vessel that only meets another goes on to the other's middle.
-            ends = (
-                (degrees[[a, b]] > 2) if kinds[a] == kinds[b] or (degrees[[a, b]] > 2).any() else [False] * 2
-            )
-            radii = skeleton.radii[path]
-            step = (
-                (len(path) - 2) * int(ends[1])
-                if ends[0] != ends[1]
-                else int(np.argmin(radii[1:] + radii[:-1]))
-            )
+            step = _step_to_cut(skeleton.radii[path], degrees[a] > 2, degrees[b] > 2)
             beads_of[path[: step + 1]], beads_of[path[step + 1 :]] = a, b
             cuts.append((path[step], path[step + 1]))
     beads_of[outline.nodes] = np.arange(len(beads))
     skeleton.graph.remove_edges_from(cuts)
     return cuts
+
+
+def _step_to_cut(radii: np.ndarray, starts_at_fork: bool, ends_at_fork: bool) -> int:
+    """A vessel that only meets another goes on to the other's middle. Otherwise, the narrowest step."""
+    if starts_at_fork == ends_at_fork:
+        return int(np.argmin(radii[1:] + radii[:-1]))
+    return 0 if starts_at_fork else len(radii) - 2
 
 
 def _with_stem(skeleton: Skeleton, ostium: int, wall: KDTree) -> int:

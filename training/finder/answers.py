@@ -78,10 +78,10 @@ def answers(specimen: Specimen, outline: Outline) -> dict[str, np.ndarray]:
         "via": np.where(is_artery & by_link, chosen - 2 * count, NONE),
         "across": np.where(is_artery & (starts == BRIDGE), parents[chosen], NONE),
     }
-    return with_unknown_pieces_loose(told, beads.arcs, beads.radii)
+    return _with_unknown_pieces_loose(told, beads.arcs, beads.radii)
 
 
-def with_unknown_pieces_loose(
+def _with_unknown_pieces_loose(
     told: dict[str, np.ndarray], arcs: np.ndarray, radii: np.ndarray
 ) -> dict[str, np.ndarray]:
     """A whole piece that is nothing of the heart's, as a real segmentation has them, hangs from nothing."""

@@ -253,9 +253,9 @@ def test_segments_in_layers_are_chosen_by_name(mask, tmp_path, name):
 
 @pytest.mark.parametrize("make", [nifti, fourth_axis])
 def test_a_large_nifti_is_put_together_from_slabs(mask, tmp_path, monkeypatch, make):
-    monkeypatch.setattr(stored, "SLAB_BYTES", 3000)
-    assert len(stored.slabs(mask.grid, np.dtype("u1"))) > 2
+    monkeypatch.setattr(stored, "SMALL_SLAB_BYTES", 3000)
     make(mask).to_filename(tmp_path / "m.nii.gz")
+    assert len(stored.slabs(mask.grid, np.dtype("u1"), (tmp_path / "m.nii.gz").stat().st_size)) > 2
     assert_same(read_mask(tmp_path / "m.nii.gz"), mask)
 
 

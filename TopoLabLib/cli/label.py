@@ -13,7 +13,6 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.cli import refusal
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.resources import resource
-from TopoLabLib.review.doubt import to_check
 from TopoLabLib.workflow.batch import BatchItem, run_batch
 from TopoLabLib.workflow.case_ct import CtChoice
 from TopoLabLib.workflow.discovery.case_names import absolute
@@ -51,14 +50,14 @@ def run_label(arguments: Namespace) -> int:
     return _run(items, arguments, workers) or int(bool(refused))
 
 
-def summary(name: str, case: Case) -> str:
+def summary(name: str, case: Case, stops: int) -> str:
     graph = case.graph
     loose = sum(segment.length for segment in case.tree.segments if segment.standing == "loose")
     facts = [
         _count(sum(vessel.label is not None for vessel in case.vessels), "vessel"),
         _count(len(case.tree), "segment"),
         f"dominance {case.dominance}",
-        f"{len(to_check(case))} to check",
+        f"{stops} to check",
         _count(len(graph.bridges), "bridge"),
         _count(len(case.structure.loop_cuts), "cut"),
         _count(len(case.grafts), "graft"),
@@ -129,7 +128,7 @@ def _run(items: Sequence[BatchItem], arguments: Namespace, workers: int) -> int:
             tqdm.write(refusal(outcome), file=sys.stderr)
             status = 1
             continue
-        tqdm.write(summary(item.folder.name, outcome.case))
+        tqdm.write(summary(item.folder.name, outcome.case, outcome.stops))
         if outcome.ct_title:
             tqdm.write(f"{item.folder.name}: its CT is {outcome.ct_title}")
         for warning in (*outcome.case.warnings, *outcome.notices):

@@ -12,6 +12,7 @@ from typing import TypeVar
 from TopoLabLib.case.case import Case
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.fields import naming_file
+from TopoLabLib.review.doubt import to_check
 from TopoLabLib.scoring import Scorer
 from TopoLabLib.workflow.case_ct import CtChoice
 from TopoLabLib.workflow.pipeline import Extraction, Progress, extract, label_extraction
@@ -49,6 +50,7 @@ class Started:
 @dataclass(frozen=True)
 class Finished:
     case: Case
+    stops: int  # counted where the case was saved, which has planned them already
     notices: list[str]  # what the user should know of the folder and the review
     ct_title: str = ""
 
@@ -76,9 +78,8 @@ def finish_item(item: BatchItem, started: Started, model: Scorer) -> Finished:
         folder.save(case)
         folder.link(case.source)
     reopened = previous is not None and previous.review.status == "done" != case.review.status
-    return Finished(
-        case, ["It has changed, so it needs review again."] * reopened + folder.notices, extraction.ct_title
-    )
+    notices = ["It has changed, so it needs review again."] * reopened + folder.notices
+    return Finished(case, len(to_check(case)), notices, extraction.ct_title)
 
 
 def _mask_digest(case: Case | None) -> str:

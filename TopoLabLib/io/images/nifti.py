@@ -59,8 +59,9 @@ def _through_itk(header: ImageHeader, data: Path) -> StoredVolume:
         raise InputError(NO_ORIENTATION)
 
     def planes() -> Iterator[np.ndarray]:
+        parts = slabs(grid, header.dtype, data.stat().st_size)
         return verified(
-            (plane for slab in slabs(grid, header.dtype) for plane in header.planes(slab)),
+            (plane for slab in parts for plane in header.planes(slab)),
             data,
             math.prod(grid.size) * int(header.get("bitpix")) // 8,
             header_bytes=int(float(header.get("vox_offset"))),

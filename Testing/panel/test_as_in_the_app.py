@@ -162,6 +162,13 @@ def test_the_caption_of_a_gap_at_the_tip_stays_in_view():
     assert 8 * len(text) < left_of_edge < 100
 
 
+def test_a_vessel_of_45_mm_or_more_fills_the_width_of_along():
+    case = drawn_case()
+    charts = [VesselChart(case, case.tree.path_to(tip), (480, 260)) for tip in range(len(case.tree))]
+    shares = {chart.length: chart.length / chart.field_of_view[0] for chart in charts if chart.length >= 45}
+    assert min(shares) < 60 < 95 < max(shares) and min(shares.values()) > 0.75
+
+
 def test_the_vessel_views_follow_the_cts_transform(on_lad):
     panel, _along, across = on_lad
     mask = panel.case.mask

@@ -22,8 +22,8 @@ from hands import (
     workspace,
 )
 
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.core.tree import join_path
-from TopoLabLib.outputs.markups import rgb
 from TopoLabSlicerLib.scene.vessel_views.layout import ACROSS, LENGTHWISE
 
 

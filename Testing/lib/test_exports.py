@@ -15,7 +15,7 @@ from support.phantoms import write_mask
 from TopoLabLib import InputError, Session, export, read_case
 from TopoLabLib.case.building import build_case
 from TopoLabLib.case.case import Source
-from TopoLabLib.core.scheme import Scheme, VesselClass
+from TopoLabLib.core.scheme import Scheme, VesselClass, rgb
 from TopoLabLib.outputs.label_maps import label_map
 from TopoLabLib.volume import Grid, Mask
 from training.rasterize import rasterize
@@ -98,7 +98,7 @@ def test_slicer_reads_the_segmentation_and_the_markups(case, folder, tmp_path):
     node = world.logics["Segmentations"].LoadSegmentationFromFile(str(folder / "labels-vessel.seg.nrrd"))
     segmentation = node.GetSegmentation()
     d1, twig = (segmentation.GetSegment(segmentation.GetSegmentIdBySegmentName(name)) for name in ("D1", "D"))
-    assert d1.GetLabelValue() == 501 and d1.GetColor() == pytest.approx(case.scheme["D"].rgb, abs=1e-4)
+    assert d1.GetLabelValue() == 501 and d1.GetColor() == pytest.approx(rgb(case.scheme["D"].color), abs=1e-4)
     assert "SCT^91750005^" in d1.GetTerminology() and "SCT^41801008^" in twig.GetTerminology()
 
     world.logics["Markups"].LoadMarkups(str(folder / "centerlines.mrk.json"))
@@ -109,7 +109,7 @@ def test_slicer_reads_the_segmentation_and_the_markups(case, folder, tmp_path):
     }
     rca = curves["RCA"]
     assert tuple(rca.GetNthControlPointPositionWorld(0)) == pytest.approx((18, 16, -4))
-    assert rca.GetDisplayNode().GetSelectedColor() == pytest.approx(case.scheme["RCA"].rgb, abs=1e-4)
+    assert rca.GetDisplayNode().GetSelectedColor() == pytest.approx(rgb(case.scheme["RCA"].color), abs=1e-4)
     radii = vtk_to_numpy(rca.GetMeasurement("Radius").GetControlPointValues())
     assert len(radii) == rca.GetNumberOfControlPoints() and radii[0] == pytest.approx(1.8)
 

@@ -5,10 +5,10 @@ import pytest
 from skimage.color import deltaE_ciede2000, rgb2lab
 
 from TopoLabLib.case.case import STANDING_COLORS
-from TopoLabLib.core.scheme import load_scheme
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import load_scheme, rgb
 
 SCHEME = load_scheme()
+COLORS = [rgb(c.color) for c in SCHEME.classes]
 # Full dichromacy, on linear RGB: Machado, Oliveira and Fernandes, IEEE TVCG 2009.
 VISIONS = {
     "normal": np.eye(3),
@@ -33,24 +33,25 @@ def test_a_trunk_and_all_its_branches_differ_clearly(vision):
     for trunk in SCHEME.classes:
         family = [trunk, *(c for c in SCHEME.classes if trunk.name in c.parents)]
         for a, b in combinations(family, 2):
-            assert difference(a.rgb, b.rgb, vision) >= (25 if vision == "normal" else 14), (a.name, b.name)
+            apart = difference(rgb(a.color), rgb(b.color), vision)
+            assert apart >= (25 if vision == "normal" else 14), (a.name, b.name)
 
 
 def test_no_two_classes_look_alike():
-    assert min(difference(a.rgb, b.rgb) for a, b in combinations(SCHEME.classes, 2)) >= 14
+    assert min(difference(a, b) for a, b in combinations(COLORS, 2)) >= 14
 
 
 @pytest.mark.parametrize("vision", VISIONS)
 def test_every_class_shows_on_the_background_of_the_3d_view(vision):
-    least = min(difference(c.rgb, shade, vision) for c in SCHEME.classes for shade in SLICER_BACKGROUND)
+    least = min(difference(color, shade, vision) for color in COLORS for shade in SLICER_BACKGROUND)
     assert least >= (18 if vision == "normal" else 9.5)
 
 
 def test_every_class_shows_on_any_grey_of_a_ct():
-    assert min(difference(c.rgb, [grey] * 3) for c in SCHEME.classes for grey in np.linspace(0, 1, 21)) >= 10
+    assert min(difference(color, [grey] * 3) for color in COLORS for grey in np.linspace(0, 1, 21)) >= 10
 
 
 @pytest.mark.parametrize("standing", ["vein", "graft", "stray"])
 def test_veins_and_grafts_look_like_no_class_and_show_in_the_3d_view(standing):
-    others = [c.rgb for c in SCHEME.classes] + [rgb(c) for s, c in STANDING_COLORS.items() if s != standing]
+    others = COLORS + [rgb(c) for s, c in STANDING_COLORS.items() if s != standing]
     assert min(difference(rgb(STANDING_COLORS[standing]), c) for c in (*others, *SLICER_BACKGROUND)) >= 14

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from support.drawn_heart import LOOSE, RUNS, drawn_case
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.outputs.preview.picture import draw_preview, preview_bytes
 from TopoLabLib.outputs.preview.tubes import Balls, draw_tubes
 from TopoLabLib.outputs.preview.views import HEADER, VIEW_HEIGHT, VIEW_WIDTH
@@ -22,7 +23,7 @@ def test_the_patients_left_is_on_the_right_and_the_head_is_up():
     picture = np.array(Image.open(io.BytesIO(preview_bytes(case, "Zoë \udcff"))))
     view = picture[HEADER : HEADER + VIEW_HEIGHT, VIEW_WIDTH : 2 * VIEW_WIDTH]
     rca, marginal, main, pda = (
-        centre_of_color(view, case.scheme[c].rgb) for c in ("RCA", "OM", "LM", "R-PDA")
+        centre_of_color(view, rgb(case.scheme[c].color)) for c in ("RCA", "OM", "LM", "R-PDA")
     )
     assert rca[0] < main[0] < marginal[0]
     assert main[1] < pda[1]

@@ -10,7 +10,8 @@ from support.phantoms import to_array
 from support.scene_nodes import FLIP, course, curves
 from support.stored import STORED
 from support.worklists import open_folder, write_labelled
-from TopoLabLib.outputs.markups import markups_bytes, rgb
+from TopoLabLib.core.scheme import rgb
+from TopoLabLib.outputs.markups import markups_bytes
 from TopoLabLib.volume import Image
 from TopoLabSlicerLib.scene.writing import add_ct, add_mask
 

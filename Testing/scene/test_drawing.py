@@ -5,7 +5,7 @@ from support.drawn_heart import LOOSE, RUNS, WRONG_LIMB, drawn_case, point_on, s
 from support.scene_nodes import FLIP, captions, color, course, curves, legend, parent_name, radii
 from TopoLabLib.case.measure.calibre import DIAMETER
 from TopoLabLib.case.measure.stretches import Stretch
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabSlicerLib.scene import views
 from TopoLabSlicerLib.scene.drawing.drawing import Drawing
 from TopoLabSlicerLib.scene.drawing.picture import picture_of

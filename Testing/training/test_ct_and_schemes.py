@@ -9,6 +9,7 @@ import pytest
 from support.phantoms import write_mask
 from support.training_data import SMALL_SCHEME, comb, comb_ct, write_json, write_trees, write_volume
 from TopoLabLib.cli import main as topolab
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.io.images.volumes import read_image
 from TopoLabLib.network.loading import load_model
 from training import train
@@ -89,5 +90,5 @@ def test_a_ct_checkpoint_of_another_scheme_labels_and_exports(ct_checkpoint, tmp
     curves = json.loads((tmp_path / "out/comb/centerlines.mrk.json").read_text("utf-8"))["markups"]
     labelled = [curve for curve in curves if curve["name"] != "Unlabelled"]  # the stub above the ostium
     assert {tuple(curve["display"]["selectedColor"]) for curve in labelled} == {
-        c.rgb for c in SMALL_SCHEME.classes
+        tuple(rgb(c.color)) for c in SMALL_SCHEME.classes
     }

@@ -13,6 +13,11 @@ from TopoLabLib.core.resources import resource
 MAX_TRUNKS = 6  # exact decoding triples in cost with each trunk
 
 
+def rgb(color: str) -> list[float]:
+    """From #rrggbb, each from 0 to 1."""
+    return [round(channel / 255, 6) for channel in bytes.fromhex(color[1:])]
+
+
 @dataclass(frozen=True)
 class VesselClass:
     name: str
@@ -22,11 +27,6 @@ class VesselClass:
     root: bool = False  # may start at an ostium
     trunk: bool = False  # one unbranched path, at most once in a heart
     numbered: bool = False  # its vessels get ordinals: D1, D2
-
-    @property
-    def rgb(self) -> tuple[float, float, float]:
-        red, green, blue = bytes.fromhex(self.color[1:])
-        return red / 255, green / 255, blue / 255
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.io.images.volumes import volume_bytes
 from TopoLabLib.outputs.label_maps import LabelMap
-from TopoLabLib.outputs.markups import rgb
 
 
 def nifti_bytes(labels: LabelMap, folder: Path) -> bytes:

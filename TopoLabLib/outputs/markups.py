@@ -14,6 +14,7 @@ from TopoLabLib.case.case import Case
 from TopoLabLib.case.measure.calibre import PointValues, resample_values
 from TopoLabLib.case.measure.stretches import Stretch, length_of, unbranched
 from TopoLabLib.core.graph import LONG_GAP_MM
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.core.tree import Tree, longest_path
 from TopoLabLib.outputs.measurements import measurements_of
 
@@ -23,10 +24,6 @@ SCHEMA = (
 )
 STEP_MM = 1.0
 LINE_MM, BRIDGE_MM, LESION_MM = 1.0, 0.25, 3.0
-
-
-def rgb(color: str) -> list[float]:
-    return [round(channel / 255, 6) for channel in bytes.fromhex(color[1:])]
 
 
 def markups_bytes(case: Case) -> bytes:

@@ -3,7 +3,7 @@
 import time
 import unittest
 
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabSlicerLib import app
 from TopoLabSlicerLib.jobs import installer
 from TopoLabSlicerLib.scene.nodes import nodes_of_class

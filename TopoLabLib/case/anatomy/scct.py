@@ -12,7 +12,7 @@ from TopoLabLib.case.anatomy.trunks import NUMBERS, TYPICAL_MM, Basis, Start, Tr
 from TopoLabLib.case.measure.locating import Locator
 from TopoLabLib.case.measure.stretches import Stretch, TreePoint, length_of
 from TopoLabLib.core.polyline import arc_lengths
-from TopoLabLib.core.scheme import Scheme
+from TopoLabLib.core.scheme import Scheme, rgb
 from TopoLabLib.core.tree import Tree
 
 NONE = 19  # an artery that the model of 18 does not number
@@ -155,9 +155,9 @@ def scct_color(scheme: Scheme, number: int) -> str:
     name, shade = _SHADES.get(number, ("", 0))
     if name not in scheme.names:
         return "#909090"
-    rgb = np.array(scheme[name].rgb)
-    rgb += shade * (1 - rgb if shade > 0 else rgb)
-    return "#" + bytes(round(255 * channel) for channel in rgb).hex()
+    color = np.array(rgb(scheme[name].color))
+    color += shade * (1 - color if shade > 0 else color)
+    return "#" + bytes(round(255 * channel) for channel in color).hex()
 
 
 def number_tree(

@@ -1,7 +1,7 @@
 """A case's preview: its tree with the vessels' names, its gaps and its cuts."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from TopoLabLib.case.case import Case
 from TopoLabLib.outputs.preview.lettering import Color, draw_ring, write_beside
@@ -14,7 +14,6 @@ from TopoLabLib.outputs.preview.views import (
     cameras_for,
     framed,
     paint_view,
-    rgb,
     write_header,
 )
 
@@ -73,5 +72,5 @@ def _draw_names(
 
 def _ink(color: str) -> Color:
     """Lighter, to be legible on the dark ground."""
-    red, green, blue = (round(0.6 * channel + 0.4 * 255) for channel in rgb(color))
+    red, green, blue = (round(0.6 * channel + 0.4 * 255) for channel in ImageColor.getrgb(color))
     return red, green, blue

@@ -13,7 +13,7 @@ from scipy.ndimage import uniform_filter1d
 
 from TopoLabLib.case.measure.locating import Locator
 from TopoLabLib.core.orientation import C_ARM_VIEWS, CArm
-from TopoLabLib.outputs.preview.lettering import Color, draw_ring, lettering, write
+from TopoLabLib.outputs.preview.lettering import draw_ring, lettering, write
 from TopoLabLib.outputs.preview.tubes import Balls, draw_tubes
 
 VIEWS = [C_ARM_VIEWS[name] for name in ("RAO", "LAO cranial", "LAO caudal")]
@@ -71,7 +71,7 @@ def cameras_for(points: np.ndarray) -> list[Camera]:
 def paint_view(locator: Locator, segment_colors: Sequence[str], camera: Camera) -> PaintedView:
     centres, spots = camera.to_pixels(locator.points), camera.spots(locator)
     radii = spots[:, 2]
-    colors = np.array([rgb(color) for color in segment_colors])[locator.owners]
+    colors = np.array([ImageColor.getrgb(color) for color in segment_colors])[locator.owners]
     # A thick vessel looks as smooth with fewer balls.
     shown = np.arange(len(radii)) % np.maximum(locator.radii // 0.6, 1) == 0
     is_thin = np.array([s.standing in ("vein", "stray") for s in locator.tree.segments])[locator.owners]
@@ -117,11 +117,6 @@ def as_png(picture: Image.Image) -> bytes:
     file = io.BytesIO()
     picture.save(file, "PNG", compress_level=1, compress_type=zlib.Z_RLE)
     return file.getvalue()
-
-
-def rgb(color: str) -> Color:
-    red, green, blue = ImageColor.getrgb(color)[:3]
-    return red, green, blue
 
 
 def _rotation(view: CArm) -> np.ndarray:

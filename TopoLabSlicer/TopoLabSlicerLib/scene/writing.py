@@ -5,8 +5,8 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.outputs.label_maps import LabelMap, Region
-from TopoLabLib.outputs.markups import rgb
 from TopoLabLib.volume import Grid, Image, Mask
 from TopoLabSlicerLib.scene.nodes import LABELMAP, LPS_TO_RAS, Node, modifying, safe_name
 from TopoLabSlicerLib.scene.views import CTA_WINDOW

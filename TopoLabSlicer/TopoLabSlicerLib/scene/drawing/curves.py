@@ -5,7 +5,7 @@ import slicer
 from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from TopoLabLib.case.measure.calibre import PointValues, Quantity, resample_values
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabSlicerLib.scene.nodes import (
     Node,
     add_markups,

@@ -7,7 +7,7 @@ import numpy as np
 import slicer
 import vtk
 
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabSlicerLib.scene.drawing.projection import project
 from TopoLabSlicerLib.scene.nodes import Node, modifying, to_ras
 

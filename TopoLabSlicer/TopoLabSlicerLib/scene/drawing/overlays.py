@@ -8,7 +8,7 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.outputs.reformat import PIXEL_MM, Course
 from TopoLabSlicerLib.scene.drawing.picture import Caption
 from TopoLabSlicerLib.scene.nodes import Node, add_markups, line_mesh, modifying, to_ras

@@ -12,7 +12,7 @@ from TopoLabLib.case.case import UNLABELLED_COLOR, Case
 from TopoLabLib.case.consensus import Difference
 from TopoLabLib.case.edits.pins import VERSIONS
 from TopoLabLib.core.polyline import resample, unit
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabSlicerLib.scene.drawing import overlays
 from TopoLabSlicerLib.scene.drawing.picture import Caption
 from TopoLabSlicerLib.scene.drawing.surface import surface_of

@@ -6,7 +6,7 @@ import numpy as np
 import slicer
 import vtk
 
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.volume import Mask
 from TopoLabSlicerLib.scene.nodes import LPS_TO_RAS, Node, modifying
 from TopoLabSlicerLib.scene.views import SEE_THROUGH

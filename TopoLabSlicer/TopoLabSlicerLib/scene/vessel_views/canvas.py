@@ -7,7 +7,7 @@ import slicer
 import vtk
 from vtk.util.numpy_support import numpy_to_vtk
 
-from TopoLabLib.outputs.markups import rgb
+from TopoLabLib.core.scheme import rgb
 from TopoLabLib.outputs.reformat import PIXEL_MM
 from TopoLabSlicerLib.scene.nodes import (
     Node,

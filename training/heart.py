@@ -25,6 +25,7 @@ class Heart:
     image: Path | None = None
     series: str = ""  # which of several at that path
     crop: "Crop | None" = None  # of the image, where the network reads one
+    notice: str = ""  # what the user should know of how its file was read
 
     @cached_property
     def digest(self) -> str:

@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> None:
         if ranks.leads:
             met = parts_met_in(model, data.hearts, data.gallery)
             known = {heart.name for heart in hearts if has_learned_from(met.get(heart.patient))}
-            files = report_files(trials, known, model, max(0, arguments.worst))
+            files = report_files(trials, known, model, max(0, arguments.worst), data.report)
             write_files(arguments.out, files)
             for earlier in arguments.out.glob("worst-*.png"):
                 if earlier.name not in files and earlier.stem.removeprefix("worst-").isdecimal():

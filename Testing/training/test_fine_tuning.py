@@ -8,10 +8,12 @@ import torch
 
 from support.stored import STORED
 from support.training_data import synthetic_heart, write_case, write_json, write_trees
+from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.scheme import VesselClass, load_scheme
 from TopoLabLib.network.config import NetworkConfig
 from TopoLabLib.network.layers.ensemble import Ensemble
 from TopoLabLib.network.loading import load_model
+from TopoLabLib.network.model_file import SHIPPED_ONNX
 from TopoLabLib.network.torch_model import TorchModel, load_checkpoint
 from training import train
 from training.config import PRESETS, TrainConfig
@@ -100,9 +102,16 @@ def test_a_verdict_needs_enough_patients_and_follows_the_range():
     )
     twice_each = [replace(heart, patient=str(index // 2)) for index, heart in enumerate(HEARTS[:10])]
 
-    assert "are better than" in verdict(right, wrong, HEARTS[:10])
-    assert "are worse than" in verdict(wrong, right, HEARTS[:10])
-    assert "no verdict" in verdict(right, wrong, twice_each)
+    assert "are better than" in verdict(right, wrong, HEARTS[:10], 10)
+    assert "are worse than" in verdict(wrong, right, HEARTS[:10], 10)
+    for unseen in (9, 10):
+        said = verdict(right, wrong, twice_each, unseen)
+        assert "no verdict" in said and ("--folds" in said) == (unseen == 10)
+
+
+def test_an_onnx_file_is_no_start_for_fine_tuning(tmp_path):
+    with pytest.raises(InputError, match=r"choose the \.pt file"):
+        train.main(["--data", str(tmp_path), "--out", str(tmp_path), "--init", str(SHIPPED_ONNX)])
 
 
 def test_a_preset_keeps_its_network_and_a_ct_is_never_read_on_the_grid_for_drawn_vessels():

@@ -123,7 +123,7 @@ def test_another_run_never_replaces_the_one_in_the_folder(data, tmp_path):
     train.main(options(data, tmp_path, "--steps", 1))
     before = (tmp_path / "model.pt").read_bytes()
 
-    with pytest.raises(InputError, match="other settings or data"):
+    with pytest.raises(InputError, match=r"other settings or data \(steps"):
         train.main(options(data, tmp_path, "--steps", 2))
     assert (tmp_path / "model.pt").read_bytes() == before
 

@@ -103,7 +103,8 @@ def test_a_reference_follows_the_voxels_alone_also_where_nothing_forks(tmp_path,
 def test_of_overlapping_regions_the_smallest_names_a_value(tmp_path):
     write_json(tmp_path / "dataset.json", {"labels": {"LAD": [1], "ignore": [1, 2, 3], "RCA": [2]}})
 
-    assert read_dataset(tmp_path / "dataset.json", ClassNames(SCHEME))[0] == {1: "LAD", 2: "RCA", 3: None}
+    table, _ = read_dataset(tmp_path / "dataset.json", ClassNames(SCHEME))
+    assert table.classes == {1: "LAD", 2: "RCA", 3: None}
 
 
 @pytest.mark.parametrize("field", ["name", "color", "root", "parents"])
@@ -150,8 +151,32 @@ def test_imagecas_x_keeps_its_split_and_its_other_is_unlabelled(tmp_path):
 
     assert data.own_split.parts == {"1": "train", "8": "train", "2": "validation", "3": "test"}
     assert set(data.hearts[0].labels) == {None} | {label for label in PHANTOM.labels if value_of[label] != 14}
-    assert [line for line in data.report if "left out 8" in line and "no such file" in line]
-    assert not [line for line in data.report if "left out 7" in line]
+    assert [line for line in data.report if "not using 8" in line and "no such file" in line]
+    assert not [line for line in data.report if "not using 7" in line]
+
+
+def test_imagecas_x_lists_may_have_any_letter_case_and_scans_in_none_are_named(tmp_path):
+    write_label_map(first := tmp_path / "segmentations/1.coronary.nii.gz", IMAGECAS_VALUES)
+    for scan in (2, 3, 4, 5):
+        first.with_name(f"{scan}.coronary.nii.gz").write_bytes(first.read_bytes())
+    (tmp_path / "filelist").mkdir()
+    for name, text in {"train.txt": "1", "Test.TXT": "2", "exclude.txt": "3"}.items():
+        (tmp_path / "filelist" / name).write_text(text, "utf-8")
+
+    data = read(tmp_path)
+
+    assert data.own_split.parts == {"1": "train", "2": "test"}
+    assert data.report[0] == "not using 4, 5: filelist/train.txt, val.txt and test.txt do not name it"
+
+
+def test_a_value_that_the_table_lacks_is_named_also_from_the_cache(tmp_path):
+    write_label_map(tmp_path / "labels/one.nii.gz", IMAGECAS_VALUES)
+    labels = {"background": [0, 14], "LM": 1, "LAD": 2, "LCX": 3, "RCA": 9}
+    write_json(tmp_path / "dataset.json", {"labels": labels})
+
+    for _ in range(2):
+        report = read(tmp_path, cache=tmp_path / "cache").report
+        assert report[0] == "in one: values without a name count as background (5, 11)"
 
 
 def test_every_unreadable_case_is_named_and_forbidden_connections_are_counted(tmp_path):

@@ -72,3 +72,13 @@ def test_a_labs_own_names_and_test_set_are_used(tmp_path):
     assert [row["case"] for row in results["by_case"]] == ["heart1", "heart2"]
     found = [row["pda_found"] for row in results["by_case"]]
     assert None not in found and results["cases_with_pda_found"] == pytest.approx(50 * sum(found))
+
+
+def test_the_saved_report_names_a_case_that_could_not_be_used(tmp_path):
+    data = write_trees(tmp_path / "data", HEARTS[:1])
+    (data / "trees/broken.json").write_text("{", "utf-8")
+
+    results = scored(data, tmp_path / "out", "--worst", 0)
+
+    assert results["notes"][0].startswith("not using broken:")
+    assert "- not using broken:" in (tmp_path / "out/results.md").read_text("utf-8")

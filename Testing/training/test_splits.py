@@ -138,7 +138,7 @@ def test_nnunets_folds_are_followed(tmp_path):
     assigner = assigner_for(tmp_path)
 
     assert assigner.split(1).names() == {"train": names[2:], "validation": names[:2], "test": []}
-    assert assigner.split().notes == ["left out heart4: the folds do not name it"]
+    assert assigner.split().notes == ["not using heart4: the folds do not name it"]
     assert [fold.names()["test"] for fold in assigner.folds(2)] == [names[2:], names[:2]]
     with pytest.raises(InputError, match="give --folds 2"):
         assigner.folds(3)
@@ -152,5 +152,5 @@ def test_an_own_test_set_stays_whole_and_its_double_is_not_trained_on(tmp_path):
 
     for split in (assigner.split(), assigner.with_nothing_left_out()):
         assert split.names()["test"] == ["heart0"]
-        assert split.notes == ["left out again_heart0: the same patient is among the test cases"]
+        assert split.notes == ["not using again_heart0: the same patient is among the test cases"]
     assert not any({"heart0", "again_heart0"} & set(sides(fold)) for fold in assigner.folds(3))

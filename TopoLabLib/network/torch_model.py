@@ -72,7 +72,10 @@ def choose_device(name: str | None) -> torch.device:
 
 def load_checkpoint(path: Path | str | None = None, device: str | None = None) -> TorchModel:
     """The model in a .pt file; by default the shipped one."""
-    model = read_model(Path(path or SHIPPED_CHECKPOINT), parse_checkpoint)
+    file = Path(path or SHIPPED_CHECKPOINT)
+    if file.suffix.lower() == ".onnx":
+        raise InputError(f"{file}: a .onnx file can only label; choose the .pt file that it was made from")
+    model = read_model(file, parse_checkpoint)
     model.ensemble.to(choose_device(device))
     return model
 

@@ -9,12 +9,14 @@ from training.scoring.uncertainty import difference_range
 FEWEST_PATIENTS = 10
 
 
-def verdict(new: Sequence[Outcome], old: Sequence[Outcome], hearts: Sequence[Heart]) -> str:
+def verdict(new: Sequence[Outcome], old: Sequence[Outcome], hearts: Sequence[Heart], unseen: int) -> str:
+    """`unseen` counts all the data's patients that the old weights have not learned from."""
     patients = len({heart.patient for heart in hearts})
     if patients < FEWEST_PATIENTS:
+        advice = " With --folds 5, every patient is left out once." * (unseen >= FEWEST_PATIENTS)
         return (
-            f"There is no verdict on the new weights: that takes {FEWEST_PATIENTS} left-out patients, "
-            f"and this run has {patients}. With --folds 5, every patient is left out once."
+            f"There is no verdict on the new weights: that takes {FEWEST_PATIENTS} left-out patients "
+            f"who are new to the old ones, and this run has {patients}.{advice}"
         )
     low, high = difference_range(new, old, [heart.patient for heart in hearts])
     gain = summarise(new)["f1"] - summarise(old)["f1"]

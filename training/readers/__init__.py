@@ -42,7 +42,7 @@ class Data:
     cases: dict[str, FoundCase]
     gallery: Gallery  # of `hearts`
     own_split: OwnSplit
-    report: list[str]  # what was left out, and why
+    report: list[str]  # what was read, and what could not be used
 
 
 def read_data(folder: Path, scheme: Scheme, ranks: Ranks, options: DataOptions | None = None) -> Data:
@@ -57,9 +57,12 @@ def read_data(folder: Path, scheme: Scheme, ranks: Ranks, options: DataOptions |
     read = {name: result for name in cases if isinstance(result := results[name], tuple)}
     refused = {name: results[name] for name in cases if name not in read}
     unreviewed = [name for name, cause in refused.items() if isinstance(cause, NotReviewed)]
-    report += [f"left out {name}: {cause}" for name, cause in refused.items() if name not in unreviewed]
+    report += _by_cause("not using", {n: str(cause) for n, cause in refused.items() if n not in unreviewed})
     if unreviewed:
-        report.append(f"left out {len(unreviewed)} cases that are not marked done (see --include-unreviewed)")
+        report.append(
+            f"not using {len(unreviewed)} cases that are not marked done (see --include-unreviewed)"
+        )
+    report += _by_cause("in", {name: heart.notice for name, (heart, _) in read.items() if heart.notice})
     if not read:
         raise InputError("\n".join([*report, f"{folder}: no case can be used"]))
 
@@ -75,6 +78,14 @@ def read_data(folder: Path, scheme: Scheme, ranks: Ranks, options: DataOptions |
         f"with {forbidden} forbidden and {variants} variant connections",
     ]
     return Data(hearts, whole, cases, gallery, own_split, report)
+
+
+def _by_cause(lead: str, causes: Mapping[str, str]) -> list[str]:
+    """One line for all the cases that share a cause, which may be hundreds."""
+    return [
+        f"{lead} {', '.join(name for name in causes if causes[name] == cause)}: {cause}"
+        for cause in dict.fromkeys(causes.values())
+    ]
 
 
 def _list_cases(folder: Path, scheme: Scheme, options: DataOptions) -> list[FoundCase]:

@@ -48,7 +48,7 @@ class Cache:
         ]
         labels, variants = tuple(facts["labels"]), frozenset(facts["variants"])
         tree = Tree(tuple(segments))
-        return Heart(tree, labels, variants, patient=facts["patient"]), shape
+        return Heart(tree, labels, variants, patient=facts["patient"], notice=facts["notice"]), shape
 
     def store(self, case: FoundCase, heart: Heart, shape: Shape) -> None:
         segments = heart.tree.segments
@@ -58,6 +58,7 @@ class Cache:
             "labels": heart.labels,
             "variants": sorted(heart.variants),
             "patient": heart.patient,
+            "notice": heart.notice,
             "in_fingerprint": shape.in_fingerprint,
         }
         buffer = io.BytesIO()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
 from pathlib import Path
@@ -27,8 +27,19 @@ from training.readers.found_case import FoundCase, find_images
 from training.readers.reference_tree import reference_tree
 from training.splits.split import Part
 
-Table = Mapping[int, str | None]  # a voxel value's class; None for artery without one
-Voxels = tuple[Mask, Sequence[str | None]]  # the arteries, and the class of each voxel
+
+@dataclass(frozen=True)
+class Table:
+    classes: Mapping[int, str | None]  # by a voxel's value; None for artery without one
+    background: tuple[int, ...] = (0,)
+
+
+@dataclass(frozen=True)
+class Voxels:
+    arteries: Mask
+    classes: Sequence[str | None]  # of each voxel
+    unlisted: Sequence[int] = ()  # the file's values that its table lacks
+
 
 _LAYOUTS: list[dict[tuple[str, str], Part | None]] = [
     {("labelsTr", "imagesTr"): None, ("labelsTs", "imagesTs"): "test"},
@@ -46,7 +57,7 @@ def list_label_maps(folder: Path, names: ClassNames) -> list[FoundCase]:
         raise InputError(f"{folder}: several label maps are called {doubles[0]}")
     segmentations = {file for file, *_ in found if is_segmentation(file)}
     table, patients = (
-        read_dataset(folder / "dataset.json", names) if len(segmentations) < len(found) else ({}, {})
+        read_dataset(folder / "dataset.json", names) if len(segmentations) < len(found) else (None, {})
     )
     cases = [
         label_map_case(stem(file), file, names, None if file in segmentations else table, part, image)
@@ -94,30 +105,35 @@ def _narrowest(regions: Sequence[tuple[str, set[int]]]) -> dict[int, str]:
 
 
 def table_of(called: Mapping[int, str], names: ClassNames) -> Table:
-    return {
-        value: names.class_called(name)
-        for value, name in called.items()
-        if value and names.meaning(name) != BACKGROUND
-    }
+    background = (
+        0,
+        *(value for value, name in called.items() if value and names.meaning(name) == BACKGROUND),
+    )
+    return Table(
+        {v: names.class_called(name) for v, name in called.items() if v not in background}, background
+    )
 
 
-def _heart(voxels: Callable[[], Voxels], scheme: Scheme) -> Heart:
-    return reference_tree(*voxels(), scheme)
+def _heart(read: Callable[[], Voxels], scheme: Scheme) -> Heart:
+    voxels = read()
+    unlisted = ", ".join(map(str, voxels.unlisted))
+    notice = unlisted and f"values without a name count as background ({unlisted})"
+    return replace(reference_tree(voxels.arteries, voxels.classes, scheme), notice=notice)
 
 
-def _arteries(voxels: Callable[[], Voxels]) -> Mask:
-    return voxels()[0]
+def _arteries(read: Callable[[], Voxels]) -> Mask:
+    return read().arteries
 
 
 def _read_values(file: Path, table: Table) -> Voxels:
-    """Values that the table lacks are not artery."""
     image = read_image(file)
     values = image.values if image.values.dtype.kind in "iu" else np.rint(image.values).astype(np.int16)
-    named = np.isin(values, list(table))
+    named = np.isin(values, list(table.classes))
     if not named.any():
         raise InputError("it holds none of the table's values")
     mask = mask_from_array(named.view(np.uint8), image.grid)
-    return mask, [table[value] for value in values[tuple(mask.voxels.T[::-1])]]
+    unlisted = np.setdiff1d(values[values != 0], [*table.classes, *table.background]).tolist()
+    return Voxels(mask, [table.classes[value] for value in values[tuple(mask.voxels.T[::-1])]], unlisted)
 
 
 def _read_segmentation(file: Path, names: ClassNames) -> Voxels:
@@ -127,4 +143,4 @@ def _read_segmentation(file: Path, names: ClassNames) -> Voxels:
         raise InputError("it names no artery")
     voxels, firsts = np.unique(np.vstack([mask.voxels for _, mask in parts]), axis=0, return_index=True)
     classes = [label for label, mask in parts for _ in mask.voxels]
-    return Mask(parts[0][1].grid, voxels), [classes[first] for first in firsts]
+    return Voxels(Mask(parts[0][1].grid, voxels), [classes[first] for first in firsts])

@@ -12,6 +12,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from TopoLabLib.core.errors import InputError
+from TopoLabLib.core.fields import naming_file, parse_object, read_if_there
 from TopoLabLib.io.atomic import write_atomically
 from training.progress import ProgressBar, show_progress
 from training.ranks import Ranks
@@ -46,13 +47,13 @@ class RunFolder:
     def claim(self, settings: dict[str, Any], split: dict[str, list[str]]) -> None:
         """Record the run. A folder that holds a different one is refused, so nothing is mixed or replaced."""
         records = {"config.json": _json(settings), "split.json": _json(split)}
-        occupied = any((self.path / name).exists() for name in ("state.pt", "model.pt"))
-        same = all(
-            (self.path / name).is_file() and (self.path / name).read_bytes() == records[name]
-            for name in records
-        )
-        if any(self.ranks.gather([self.ranks.leads and occupied and not same])):
-            raise InputError(f"{self.path} holds a run with other settings or data; choose another --out")
+        occupied = self.ranks.leads and any((self.path / name).exists() for name in ("state.pt", "model.pt"))
+        changed = [key for name in records if occupied for key in _changed(self.path / name, records[name])]
+        if changed := self.ranks.gather(changed):
+            raise InputError(
+                f"{self.path} holds a run with other settings or data ({', '.join(changed)}); "
+                "choose another --out"
+            )
         for name, content in records.items():
             self.write(name, content)
 
@@ -79,6 +80,13 @@ class RunFolder:
                 return
             with closing(SummaryWriter(str(self.path / "curves"), purge_step=steps.start + 1)) as curves:
                 yield Log(progress, curves)
+
+
+def _changed(file: Path, content: bytes) -> list[str]:
+    """The keys whose values are not those in the file."""
+    with naming_file(file):
+        old, new = parse_object(read_if_there(file) or b"{}"), json.loads(content)
+    return [key for key in old | new if key not in old or old[key] != new.get(key)]
 
 
 def _json(value: Any) -> bytes:

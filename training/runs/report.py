@@ -12,7 +12,7 @@ from training.heart import Heart
 from training.ranks import Ranks
 from training.runs.plan import Plan
 from training.scoring.metrics import Outcome, summarise
-from training.scoring.tables import class_table, summary_table
+from training.scoring.tables import HEART_COLUMNS, bullets, class_table, summary_table
 from training.scoring.trial import Trial, try_cases
 from training.splits import seen
 from training.splits.split import DataSplit
@@ -30,20 +30,24 @@ def run_report(plan: Plan, runs: Sequence[tuple[Model, DataSplit]], ranks: Ranks
         said = f"The {title} need a CT that these cases lack, so the two cannot be compared."
     else:
         outcomes = {title: [trial.outcome for trial in try_cases(old, plan.data, tested, ranks)]} | outcomes
-        said = _known(plan, old, title, tested) or verdict(outcomes["new weights"], outcomes[title], tested)
+        said = _verdict(plan, old, title, tested, outcomes)
         if plan.initial:
             checks.append(retention_report(old, new, plan_rehearsal(old, plan.names, split.train), ranks))
         if tested and seen.KEY not in old.training:
             said += f"\n\n{seen.NO_RECORD}"
     if plan.config.finder_steps and new.finder:
         checks.append(finder_report(old.finder or load_finder(), new.finder, plan.config, ranks))
-    return "\n\n".join([_figures(trials, outcomes, new), *checks, said])
+    notes = dict.fromkeys([*plan.data.report, *(note for _, split in runs for note in split.notes)])
+    return "\n\n".join([bullets(list(notes)), _figures(trials, outcomes, new), *checks, said])
 
 
-def _known(plan: Plan, old: Model, title: str, tested: Sequence[Heart]) -> str:
+def _verdict(
+    plan: Plan, old: Model, title: str, tested: Sequence[Heart], outcomes: Mapping[str, Sequence[Outcome]]
+) -> str:
     met = seen.parts_met_in(old, plan.data.hearts, plan.data.gallery)
-    if not (known := sum(seen.has_learned_from(met.get(heart.patient)) for heart in tested)):
-        return ""
+    new = {heart.patient for heart in plan.data.hearts if not seen.has_learned_from(met.get(heart.patient))}
+    if not (known := sum(heart.patient not in new for heart in tested)):
+        return verdict(outcomes["new weights"], outcomes[title], tested, len(new))
     also = " So has the new tree finder, which went on from theirs." * bool(plan.finder_start)
     return f"There is no verdict: the {title} have learned from {known} of the test cases.{also}"
 
@@ -53,8 +57,7 @@ def _figures(trials: Sequence[Trial], outcomes: Mapping[str, Sequence[Outcome]],
         return "No case was left out for testing, so there are no figures."
     figures = {name: summarise(found) for name, found in outcomes.items()}
     from_masks = sum(trial.from_mask for trial in trials)
-    rates = {"cases_with_pda_found": "PDA found", "cases_sure_and_wrong": "sure and wrong"}
     return (
         f"On {len(trials)} left-out cases, {from_masks} of them from their masks:"
-        f"\n\n{summary_table(figures, rates)}\n\n{class_table(figures, model.scheme)}"
+        f"\n\n{summary_table(figures, HEART_COLUMNS)}\n\n{class_table(figures, model.scheme)}"
     )

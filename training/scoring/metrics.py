@@ -116,7 +116,7 @@ def summarise(outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "errors_in_least_sure_fifth": _percent(sum(errors[: len(errors) // 5]), sum(errors)),
         "cases_sure_and_wrong": _percent(sum(outcome.sure_and_wrong for outcome in outcomes), len(outcomes)),
         "sure_segments": _percent(sum(verdict.confidence >= SURE for verdict in verdicts), len(verdicts)),
-        "cases_with_pda_found": _percent(sum(pdas), len(pdas)) if pdas else 100.0,
+        "cases_with_pda_found": _percent(sum(pdas), len(pdas)) if pdas else None,
         "classes": classes,
     }
 

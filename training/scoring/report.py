@@ -8,7 +8,7 @@ from TopoLabLib.network.model import Model
 from training.scoring.metrics import summarise
 from training.scoring.picture import trial_picture
 from training.scoring.plots import confusion_plot
-from training.scoring.tables import class_table, markdown, summary_table
+from training.scoring.tables import HEART_COLUMNS, bullets, class_table, markdown, summary_table
 from training.scoring.trial import Trial
 from training.splits import seen
 
@@ -16,7 +16,7 @@ ALL_KNOWN = "The model has learned from every one of these hearts, so the figure
 
 
 def report_files(
-    trials: Sequence[Trial], known: Collection[str], model: Model, worst: int
+    trials: Sequence[Trial], known: Collection[str], model: Model, worst: int, notes: Sequence[str]
 ) -> dict[str, bytes]:
     """`known` names the cases that the model has learned from. They count only if there are no others."""
     counted = [trial for trial in trials if trial.reference.name not in known] or trials
@@ -28,13 +28,12 @@ def report_files(
     pictures = {f"worst-{rank}.png": trial for rank, trial in enumerate(ranked[:worst], 1)}
     results = summarise(outcomes) | {
         "model": model.identity,
+        "notes": notes,
         "trained_on_these": len(known) == len(trials) if seen.KEY in model.training else None,
         "known_hearts": summarise(apart) if apart else None,
         "worst": [_row(trial) | {"picture": file} for file, trial in pictures.items()],
         "by_case": [_row(trial) | {"known": trial.reference.name in known} for trial in trials],
     }
-    if all(outcome.pda_found is None for outcome in outcomes):
-        results["cases_with_pda_found"] = None
     return {
         **{file: trial_picture(trial, model.scheme) for file, trial in pictures.items()},
         "confusion.png": confusion_plot(outcomes, model.scheme, model.identity["name"]),
@@ -62,7 +61,6 @@ def _page(results: dict[str, Any], model: Model) -> str:
     figures = {"all hearts" if results["trained_on_these"] is None else title: results}
     if results["known_hearts"]:
         figures["known hearts"] = results["known_hearts"]
-    rates = {"cases": "cases", "cases_with_pda_found": "PDA found", "cases_sure_and_wrong": "sure and wrong"}
     from_masks = sum(row["from_mask"] for row in results["by_case"])
     worst = [
         [row["case"], row["f1"], round(row["wrong_mm"]), ", ".join(row["errors"][:3]), row["picture"]]
@@ -70,10 +68,11 @@ def _page(results: dict[str, Any], model: Model) -> str:
     ]
     refused = [[row["case"], row["refusal"]] for row in results["by_case"] if row["refusal"]]
     parts = [
+        bullets(results["notes"]),
         f"Cases labelled from their masks: {from_masks}. "
         f"Cases labelled on their reference's own tree: {len(results['by_case']) - from_masks}.",
         {True: ALL_KNOWN, None: seen.NO_RECORD, False: ""}[results["trained_on_these"]],
-        summary_table(figures, rates),
+        summary_table(figures, {"cases": "cases", **HEART_COLUMNS}),
         class_table(dict([next(iter(figures.items()))]), model.scheme),
         worst and markdown([["worst cases", "F1", "wrong mm", "errors", "picture"], *worst]),
         refused and markdown([["refused, and counted as wrong", "cause"], *refused]),

@@ -13,9 +13,10 @@ _COLUMNS = {
     "precision": "precision",
     "f1": "F1",
     "viola": "viola",
-    "viola_cases": "cases with viola",
+    "viola_cases": "% with viola",
     "wrong_vessels_per_case": "wrong vessels per case",
 }
+HEART_COLUMNS = {"cases_with_pda_found": "% with PDA found", "cases_sure_and_wrong": "% sure and wrong"}
 
 
 def markdown(rows: Sequence[Sequence[Any]]) -> str:
@@ -23,6 +24,10 @@ def markdown(rows: Sequence[Sequence[Any]]) -> str:
     widths = [max(3, *map(len, column)) for column in zip(*cells)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in cells)
+
+
+def bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {_cell(line)}" for line in lines)
 
 
 def _cell(value: Any) -> str:

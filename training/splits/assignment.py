@@ -66,7 +66,7 @@ class SplitAssigner:
         wanted = {**fold, **self.own.parts}
         split = replace(self, hearts=[heart for heart in self.hearts if heart.name in wanted])._assign(wanted)
         unlisted = [
-            f"left out {h.name}: the folds do not name it" for h in self.hearts if h.name not in wanted
+            f"not using {h.name}: the folds do not name it" for h in self.hearts if h.name not in wanted
         ]
         return replace(split, notes=unlisted + split.notes)
 
@@ -84,9 +84,9 @@ class SplitAssigner:
             if wanted.get(heart.name, side) == side:
                 split.parts[side].append(heart)
             elif wanted[heart.name] == "test":
-                split.notes.append(f"left out {heart.name}: it is to test, but the starting weights know it")
+                split.notes.append(f"not using {heart.name}: it is to test, but the starting weights know it")
             else:
-                split.notes.append(f"left out {heart.name}: the same patient is among the {side} cases")
+                split.notes.append(f"not using {heart.name}: the same patient is among the {side} cases")
         if known := sum(has_learned_from(self.met.get(patient)) for patient in sides):
             split.notes.append(f"patients whom the starting weights know, and who are not tested on: {known}")
         if not split.train:

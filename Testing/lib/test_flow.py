@@ -72,6 +72,12 @@ def test_an_lcx_that_leaves_the_rca_gets_an_ostium_although_its_link_looks_likel
     assert flow.certainty[2] == pytest.approx(0.1) and flow.certainty[5] > 0.99
 
 
+@pytest.mark.parametrize(("second", "ostia"), [("RCA", [0]), ("LAD", [0, 5])])
+def test_no_trunk_gets_a_second_ostium_although_that_looks_likelier_than_its_link(second, ostia):
+    flow = choose_flow(*chain(["RCA"] * 5 + [second] * 6, {0: 0.99, 5: 0.8}))
+    assert np.flatnonzero(flow.is_ostium).tolist() == ostia
+
+
 def test_a_vein_that_an_artery_runs_into_is_parted_from_it():
     flow = choose_flow(*chain(["RCA"] * 4 + ["vein"] * 4, {0: 0.99}))
     assert flow.kinds.tolist() == [ARTERY] * 4 + [VEIN] * 4
@@ -197,6 +203,27 @@ def test_an_artery_that_has_fused_with_a_vein_gets_a_line_of_its_own_beside_the_
         segment.standing: segment.points[np.abs(segment.points[:, 0] - 35) < 5] for segment in tree.segments
     }
     assert len(tree) == 2 and np.abs(lines["attached"][:, 1]).max() < 1 and lines["vein"][:, 1].min() > 2
+
+
+class PartingFinder:
+    """Sees an ostium at the highest node, and one trunk on each side of it."""
+
+    def __init__(self, trunks):
+        self.kinds = [KINDS.index(name) for name in trunks]
+
+    def weigh(self, nodes):
+        count, (x, _, z) = len(nodes), nodes.points.T
+        kinds = np.eye(len(KINDS))[np.where(x < x[z.argmax()], *self.kinds)]
+        ostium, arcs = 1.0 * (z == z.max()), 1.0 * (z[nodes.arcs[:, 1]] > z[nodes.arcs[:, 0]])
+        none = np.zeros(count)
+        return Evidence(kinds, ostium, none, arcs, np.zeros((count, count)), none, none)
+
+
+@pytest.mark.parametrize(("trunks", "roots"), [(("LAD", "LCX"), 1), (("RCA", "LM"), 2)])
+def test_a_stem_is_added_before_the_left_trunks_but_not_before_both_sides(trunks, roots):
+    limbs = (tube([(0, 0, 2), (0, 0, 0), (x, 0, -30)], 2.0) for x in (-20, 20))
+    tree = grow_tree(extract_graph(draw(Tree(tuple(limbs)), 0.4), finder=PartingFinder(trunks)))
+    assert (tree.parents == ROOT).sum() == roots
 
 
 class LeapingFinder:

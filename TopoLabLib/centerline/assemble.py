@@ -6,13 +6,14 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import KDTree
 
 from TopoLabLib.centerline.arborescence import ROOT
-from TopoLabLib.centerline.flow import ARTERY, NO_LINK, Flow
+from TopoLabLib.centerline.flow import ARTERY, Flow
+from TopoLabLib.centerline.forest import NO_LINK
 from TopoLabLib.centerline.fused import part_fused
 from TopoLabLib.centerline.outline import Outline
 from TopoLabLib.centerline.skeleton import Skeleton
 from TopoLabLib.core.graph import Link, VesselGraph
 from TopoLabLib.core.polyline import unit
-from TopoLabLib.core.skeleton_nodes import GRAFT, STRAY, VEIN, WALL, Evidence
+from TopoLabLib.core.skeleton_nodes import GRAFT, KINDS, STRAY, VEIN, WALL, Evidence
 
 SMOOTHING_MM = 0.7
 SHORTEST_STEM_MM = 1.5
@@ -36,8 +37,9 @@ def assemble(outline: Outline, evidence: Evidence, flow: Flow) -> VesselGraph:
     ostia = []
     for node in np.flatnonzero(flow.is_ostium):
         if (point := int(node_points[node])) in skeleton.graph:
-            is_tubular = not outline.nodes.non_tubular[node]
-            ostia.append(_with_stem(skeleton, point, outline.vessels.wall) if is_tubular else point)
+            if not (outline.nodes.non_tubular[node] or _feeds_both_sides(node, evidence, flow)):
+                point = _with_stem(skeleton, point, outline.vessels.wall)
+            ostia.append(point)
             node_of = np.pad(node_of, (0, len(skeleton.points) - len(node_of)), constant_values=node)
     forks = skeleton.prune(keep=[*ostia, *(point for bridge in skeleton.bridges() for point in bridge)])
     cuts = [(forks.get(a, a), forks.get(b, b)) for a, b in cuts]
@@ -103,6 +105,15 @@ def _step_to_cut(radii: np.ndarray, starts_at_fork: bool, ends_at_fork: bool) ->
     if starts_at_fork == ends_at_fork:
         return int(np.argmin(radii[1:] + radii[:-1]))
     return 0 if starts_at_fork else len(radii) - 2
+
+
+def _feeds_both_sides(ostium: int, evidence: Evidence, flow: Flow) -> bool:
+    """As a single coronary artery does. A stem there could be only one side's, and unname the other."""
+    below = np.flatnonzero(flow.parents == ostium)
+    for _ in range(2):  # the first nodes beyond a fork may have either class
+        below = np.flatnonzero(np.isin(flow.parents, below))
+    classes = {KINDS[kind] for kind in evidence.kinds[below].argmax(axis=1)}
+    return "RCA" in classes and not classes.isdisjoint(("LM", "LAD", "LCX"))
 
 
 def _with_stem(skeleton: Skeleton, ostium: int, wall: KDTree) -> int:

@@ -3,20 +3,24 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from TopoLabLib.centerline.assemble import assemble
-from TopoLabLib.centerline.barred import Barred, without_barred_bridges
 from TopoLabLib.centerline.flow import choose_flow
+from TopoLabLib.centerline.forest import UNLIKELY
 from TopoLabLib.centerline.lost_parts import uncovered_mm3
-from TopoLabLib.centerline.outline import outline_of
+from TopoLabLib.centerline.outline import Outline, outline_of
 from TopoLabLib.centerline.pda import pda_starts
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.core.graph import VesselGraph, grow_tree
 from TopoLabLib.core.limits import NO_VESSEL
-from TopoLabLib.core.skeleton_nodes import Finder
+from TopoLabLib.core.skeleton_nodes import Evidence, Finder
 from TopoLabLib.network.loading import load_finder
 from TopoLabLib.volume import Mask
 
 NOTABLE_SHARE = 0.2  # of the mask, loose or without a centreline, before it is worth a warning
+
+Barred = Callable[[np.ndarray], np.ndarray]  # from the (n, 2, 3) LPS ends of bridges to which cannot be
 
 
 def extract_graph(
@@ -32,7 +36,7 @@ def extract_graph(
     report("Building the trees")
     evidence = (finder or load_finder()).weigh(outline.nodes)
     if barred:
-        evidence = without_barred_bridges(outline, evidence, barred)
+        evidence = _without_barred_bridges(outline, evidence, barred)
     graph = assemble(outline, evidence, choose_flow(outline.nodes, evidence))
     if not graph.ostia:
         raise InputError(NO_VESSEL)
@@ -62,3 +66,10 @@ def extract_graph(
         warnings=tuple(warnings),
         finder=evidence.finder,
     )
+
+
+def _without_barred_bridges(outline: Outline, evidence: Evidence, barred: Barred) -> Evidence:
+    """The finder's belief in such a bridge, as through a heart chamber, goes to the piece being loose."""
+    offered, bridges = np.argwhere(evidence.bridges > UNLIKELY), evidence.bridges.copy()
+    bridges[*offered[barred(outline.nodes.points[offered] + outline.voxels.origin)].T] = 0
+    return replace(evidence, bridges=bridges, loose=evidence.loose + (evidence.bridges - bridges).sum(axis=1))

@@ -1,25 +1,16 @@
 """The likeliest way for blood to reach every skeleton node, given the finder's evidence."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from TopoLabLib.centerline.arborescence import ROOT, best_arcs, parents_first
-from TopoLabLib.core.scheme import load_scheme
-from TopoLabLib.core.skeleton_nodes import ARTERY_KINDS, GRAFT, STRAY, VEIN, Evidence, SkeletonNodes
+from TopoLabLib.centerline.arborescence import ROOT, parents_first
+from TopoLabLib.centerline.forest import NO_LINK, SAME_PLACE_MM, TINY, best_forest, pieces_of
+from TopoLabLib.core.skeleton_nodes import GRAFT, STRAY, VEIN, Evidence, SkeletonNodes
 
 ARTERY = 0
-NO_LINK = -1
-TINY = 1e-9
-UNLIKELY = 1e-3  # a bridge less likely than this is not offered
-LEAST_AGREEMENT = 0.01  # a node beside a fork may have either vessel's class
-SAME_PLACE_MM = 6.0  # two choices that near to each other make the same tree
-LONGEST_GAP_MM = 70.0  # the finder has seen none that is longer
 GRAFT_REACH_MM = 10.0
 FEWEST_NODES = 3  # of a vein, graft or stray
 
@@ -36,75 +27,28 @@ class Flow:
 
 
 def choose_flow(nodes: SkeletonNodes, evidence: Evidence) -> Flow:
-    parents, links, is_ostium = _best_forest(nodes, evidence)
-    is_artery = _fed_arteries(parents, evidence.artery)
-    if not is_artery[is_ostium].any():  # whatever the mask shows, the reader gets a tree to look at
-        parents, links, is_ostium = _best_forest(nodes, evidence, _likeliest_ostium(nodes, evidence))
-        is_artery = _fed_arteries(parents, np.maximum(evidence.artery, 0.6))
+    forest = best_forest(nodes, evidence)
+    is_artery = _fed_arteries(forest.parents, evidence.artery)
+    if not is_artery[forest.is_ostium].any():  # whatever the mask shows, the reader gets a tree to look at
+        forest = best_forest(nodes, evidence, _likeliest_ostium(nodes, evidence))
+        is_artery = _fed_arteries(forest.parents, np.maximum(evidence.artery, 0.6))
+    parents, links, is_ostium = forest.parents, forest.links, forest.is_ostium
     is_artery |= evidence.artery > 0.5  # one that could hang only from a vein stays loose
     hanging = np.flatnonzero(is_artery & (parents != ROOT) & is_artery[parents])
-    trees = _pieces(len(nodes), np.column_stack([hanging, parents[hanging]]))
+    trees = pieces_of(len(nodes), np.column_stack([hanging, parents[hanging]]))
     kinds = _other_kinds(nodes, evidence, is_artery, np.isin(trees, trees[is_ostium & is_artery]))
 
     hangs = (kinds == ARTERY) & (parents != ROOT) & (kinds[parents] == ARTERY)
     parents, links = np.where(hangs, parents, ROOT), np.where(hangs, links, NO_LINK)
-    is_ostium &= is_artery
+    is_ostium = is_ostium & is_artery
     of_kind = np.where(kinds == ARTERY, evidence.artery, evidence.kinds[np.arange(len(nodes)), kinds])
     of_source = np.where(kinds == ARTERY, _source_certainty(nodes, evidence, parents, is_ostium), 1)
     return Flow(kinds, parents, links, is_ostium, np.clip(of_kind * of_source, 0, 1))
 
 
-def _best_forest(
-    nodes: SkeletonNodes, evidence: Evidence, ostium: int | None = None
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The parents, links and ostia of the likeliest forest. A node counts as far as it is an artery."""
-    count, across = len(nodes), np.argwhere(evidence.bridges > UNLIKELY)
-    across = across[np.linalg.norm(np.subtract(*nodes.points[across.T]), axis=1) <= LONGEST_GAP_MM]
-    # A bridge may land on any of a few nodes, which would each look less likely than the bridge is.
-    bridges, likeliest = evidence.bridges[*across.T], evidence.bridges.argmax(axis=1)[across[:, 0]]
-    first = np.flatnonzero(across[:, 1] == likeliest)
-    nearby = cdist(nodes.points[likeliest[first]], nodes.points) < SAME_PLACE_MM
-    bridges[first] = (evidence.bridges[across[first, 0]] * nearby).sum(axis=1)
-    # Blood does not come from a piece that gets none itself.
-    pieces = _pieces(count, nodes.links)
-    bridges *= (1 - np.bincount(pieces, evidence.loose * evidence.artery**4)).clip(LEAST_AGREEMENT)[
-        pieces[across[:, 1]]
-    ]
-    children = np.concatenate([np.arange(count), np.arange(count), nodes.arcs[:, 0], across[:, 0]])
-    parents = np.concatenate([np.full(2 * count, ROOT), nodes.arcs[:, 1], across[:, 1]])
-    links = np.full(len(children), NO_LINK)
-    links[2 * count : 2 * count + len(nodes.arcs)] = np.tile(np.arange(len(nodes.links)), 2)
-    chances = np.concatenate([evidence.ostium, evidence.loose, evidence.arcs, bridges])
-    agreement = np.log(_agreement(evidence, children, parents) + LEAST_AGREEMENT)
-    scores = (np.log(chances + TINY) + agreement) * (evidence.artery[children] + 0.01)
-    if ostium is not None:
-        scores[ostium] = 1e6
-        scores[(parents == ROOT) & (np.arange(len(scores)) != ostium)] -= 1e3
-    chosen = best_arcs(children, parents, scores.round(6))
-    return parents[chosen], links[chosen], chosen < count
-
-
-def _agreement(evidence: Evidence, children: np.ndarray, parents: np.ndarray) -> np.ndarray:
-    """The probability that each parent is an artery of a class that its child's class may leave."""
-    classes = evidence.kinds[:, :VEIN]
-    feeds = classes @ _allowed_pairs()
-    shares = (feeds[parents] * classes[children]).sum(axis=1) / (evidence.artery[children] + TINY)
-    return np.where(parents == ROOT, 1, shares)
-
-
-@cache
-def _allowed_pairs() -> np.ndarray:
-    """[parent, child] over ARTERY_KINDS."""
-    scheme = load_scheme()
-    allowed = np.zeros((len(scheme.names),) * 2)
-    allowed[tuple(np.array(scheme.connections).T)] = 1
-    order = [scheme.index(name) for name in ARTERY_KINDS]
-    return allowed[np.ix_(order, order)]
-
-
 def _likeliest_ostium(nodes: SkeletonNodes, evidence: Evidence) -> int:
     """In the piece of the most nodes."""
-    pieces = _pieces(len(nodes), nodes.links)
+    pieces = pieces_of(len(nodes), nodes.links)
     return int(np.argmax((evidence.ostium + TINY) * (pieces == np.bincount(pieces).argmax())))
 
 
@@ -127,20 +71,20 @@ def _other_kinds(
     """Each run between forks is of one kind. A crumb of any is more likely an artery's tip."""
     plain = ~is_artery & (np.bincount(nodes.links.ravel(), minlength=len(nodes)) <= 2)
     alike = nodes.non_tubular[nodes.links[:, 0]] == nodes.non_tubular[nodes.links[:, 1]]
-    runs = _pieces(len(nodes), nodes.links[plain[nodes.links].all(axis=1) & alike])
+    runs = pieces_of(len(nodes), nodes.links[plain[nodes.links].all(axis=1) & alike])
     votes = np.column_stack([np.bincount(runs, column) for column in evidence.kinds[:, VEIN:].T])
     kinds = np.where(is_artery, ARTERY, VEIN + votes.argmax(axis=1)[runs])
     if is_artery.any():  # a tube that comes near no artery feeds none, so it is no graft
-        pieces = _pieces(len(nodes), nodes.links[(kinds == GRAFT)[nodes.links].all(axis=1)])
+        pieces = pieces_of(len(nodes), nodes.links[(kinds == GRAFT)[nodes.links].all(axis=1)])
         feeds = KDTree(nodes.points[is_artery]).query(nodes.points)[0] < GRAFT_REACH_MM
         kinds[(kinds == GRAFT) & (np.bincount(pieces, feeds)[pieces] == 0)] = STRAY
     # A piece that no ostium feeds is a stray as a whole if most of it is.
-    pieces, is_stray = _pieces(len(nodes), nodes.links), kinds == STRAY
+    pieces, is_stray = pieces_of(len(nodes), nodes.links), kinds == STRAY
     kinds[
         (2 * np.bincount(pieces, is_stray) > np.bincount(pieces))[pieces] & ~np.isin(pieces, pieces[is_fed])
     ] = STRAY
     is_other = np.isin(kinds, (VEIN, GRAFT, STRAY))
-    pieces = _pieces(len(nodes), nodes.links[is_other[nodes.links].all(axis=1)])
+    pieces = pieces_of(len(nodes), nodes.links[is_other[nodes.links].all(axis=1)])
     return np.where(is_other & (np.bincount(pieces)[pieces] < FEWEST_NODES), ARTERY, kinds)
 
 
@@ -156,7 +100,3 @@ def _source_certainty(
         by_link + (evidence.bridges * near).sum(axis=1) + evidence.ostium * near[:, is_ostium].any(axis=1)
     )
     return np.where(is_ostium, near @ evidence.ostium, np.where(parents == ROOT, evidence.loose, hanging))
-
-
-def _pieces(count: int, links: np.ndarray) -> np.ndarray:
-    return connected_components(coo_array((np.ones(len(links)), tuple(links.T)), (count, count)), False)[1]

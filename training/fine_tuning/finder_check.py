@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from TopoLabLib.centerline.flow import SAME_PLACE_MM
+from TopoLabLib.centerline.forest import SAME_PLACE_MM
 from TopoLabLib.core.skeleton_nodes import KINDS, VEIN
 from TopoLabLib.network.finder import BRIDGE, OSTIUM, NetworkFinder
 from training.config import TrainConfig

@@ -29,7 +29,7 @@ from training.splits.split import Part
 
 
 @dataclass(frozen=True)
-class Table:
+class ValueTable:
     classes: Mapping[int, str | None]  # by a voxel's value; None for artery without one
     background: tuple[int, ...] = (0,)
 
@@ -67,7 +67,7 @@ def list_label_maps(folder: Path, names: ClassNames) -> list[FoundCase]:
 
 
 def label_map_case(
-    name: str, file: Path, names: ClassNames, table: Table | None, part: Part | None, image: Path | None
+    name: str, file: Path, names: ClassNames, table: ValueTable | None, part: Part | None, image: Path | None
 ) -> FoundCase:
     """With a table of its values, or, for a segmentation, by the names in its header."""
     voxels = partial(_read_segmentation, file, names) if table is None else partial(_read_values, file, table)
@@ -77,7 +77,7 @@ def label_map_case(
     )
 
 
-def read_dataset(file: Path, names: ClassNames) -> tuple[Table, Mapping[str, str]]:
+def read_dataset(file: Path, names: ClassNames) -> tuple[ValueTable, Mapping[str, str]]:
     """The table and, if `topolab dataset` wrote the file, each case's patient.
 
     nnU-Net writes its labels as name: value, and before its version 2 as value: name.
@@ -104,12 +104,12 @@ def _narrowest(regions: Sequence[tuple[str, set[int]]]) -> dict[int, str]:
     return {value: name for name, values in largest_first for value in sorted(values)}
 
 
-def table_of(called: Mapping[int, str], names: ClassNames) -> Table:
+def table_of(called: Mapping[int, str], names: ClassNames) -> ValueTable:
     background = (
         0,
         *(value for value, name in called.items() if value and names.meaning(name) == BACKGROUND),
     )
-    return Table(
+    return ValueTable(
         {v: names.class_called(name) for v, name in called.items() if v not in background}, background
     )
 
@@ -125,7 +125,7 @@ def _arteries(read: Callable[[], Voxels]) -> Mask:
     return read().arteries
 
 
-def _read_values(file: Path, table: Table) -> Voxels:
+def _read_values(file: Path, table: ValueTable) -> Voxels:
     image = read_image(file)
     values = image.values if image.values.dtype.kind in "iu" else np.rint(image.values).astype(np.int16)
     named = np.isin(values, list(table.classes))

@@ -17,7 +17,8 @@ from scipy.spatial.distance import cdist
 
 from TopoLabLib.centerline.arborescence import ROOT, best_arcs
 from TopoLabLib.centerline.assemble import assemble
-from TopoLabLib.centerline.flow import ARTERY, LONGEST_GAP_MM, NO_LINK, Flow
+from TopoLabLib.centerline.flow import ARTERY, Flow
+from TopoLabLib.centerline.forest import LONGEST_GAP_MM, NO_LINK
 from TopoLabLib.centerline.outline import Outline, outline_of
 from TopoLabLib.core.graph import grow_tree
 from TopoLabLib.core.polyline import arc_lengths

@@ -199,10 +199,7 @@ def test_one_tree_has_one_ostium_and_a_warning(segments, ostium):
         tube([(38, -1, 5), (24.5, -17, 3)], 0.6),  # D and LAD
         tube([(44, -5, -8), (28, -28, -11)], 0.7),  # the tip of D runs into the LAD
         tube([(10, -5, -51), (35, -29, -47)], 0.7),  # the two trees meet at the apex
-        pytest.param(
-            tube([LEFT_OSTIUM, RIGHT_OSTIUM], 0.7),
-            marks=pytest.mark.xfail(strict=True, reason="the shipped finder gives the thread two more ostia"),
-        ),
+        tube([LEFT_OSTIUM, RIGHT_OSTIUM], 0.7),
     ],
 )
 def test_vessels_that_touch_are_cut_apart_there(touch):

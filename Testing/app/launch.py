@@ -14,8 +14,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-from app.cases import write_cases
-
 HERE = Path(__file__).resolve().parent
 TIMEOUT_SECONDS = 1800
 COMPLAINT = re.compile(r"^(?:\[(?:ERROR|CRITICAL|FATAL)\]|\[WARNING\]\[VTK\]).* - +\S.*$", re.MULTILINE)
@@ -26,20 +24,22 @@ def main():
     parser.add_argument("slicer", help="Slicer's launcher")
     parser.add_argument("script", type=Path, help="a file with a function main(folder)")
     arguments = parser.parse_args()
+    # Taken before the tests' helpers are imported, which would keep Slicer off the screen too.
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
+    environment["SLICER_BACKGROUND_THREAD_PRIORITY"] = "0"  # or on Linux, Slicer yields to any other program
+    from app.cases import write_cases
+
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_cases(folder, 3)
         own = {"TOPOLAB_FOLDER": name, "TOPOLAB_SCRIPT": str(arguments.script.resolve())}
-        own["SLICER_BACKGROUND_THREAD_PRIORITY"] = (
-            "0"  # or on Linux, all of Slicer yields to any other program
-        )
         status = subprocess.run(
             [
                 *(arguments.slicer, "--no-splash", "--disable-settings", "--ignore-slicerrc"),
                 *("--additional-module-paths", HERE.parents[1] / "TopoLabSlicer"),
                 *("--python-script", HERE / "inside.py"),
             ],
-            env={key: value for key, value in os.environ.items() if key != "PYTHONPATH"} | own,
+            env=environment | own,
             timeout=TIMEOUT_SECONDS,
         ).returncode
         if not (folder / "outcome.json").exists():

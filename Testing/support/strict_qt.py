@@ -79,7 +79,7 @@ class StrictObject:
         if name in ("stateChanged", "connect", "exec"):
             raise AttributeError(f"{name} differs between PythonQt and PySide6")
         if name == "findChildren":  # PythonQt takes the class by its name
-            return lambda kind, *named: _wrap(target.findChildren(getattr(QtWidgets, kind), *named))
+            return lambda kind: _wrap(target.findChildren(getattr(QtWidgets, kind)))
         member = getattr(target, name)
         if isinstance(member, QtCore.SignalInstance):
             # PythonQt's QProcess.finished passes the exit code alone.

@@ -17,6 +17,11 @@ from slicer.i18n import tr as _
 from TopoLabLib.core.errors import InputError
 
 LOW_WINDOW = 950  # pixels
+FOLDED = {  # by a widget's name, the property and value that make it take less room
+    "DataProbeCollapsibleWidget": ("collapsed", True),
+    "ModulePanel": ("helpAndAcknowledgmentVisible", False),
+    "LogoLabel": ("maximumHeight", 0),
+}
 
 
 def scene() -> Any:
@@ -71,12 +76,10 @@ def tall_panel() -> Iterator[None]:
     window = slicer.util.mainWindow()
     with ExitStack() as back:
         if window is not None and window.property("height") < LOW_WINDOW:
-            for name, setting, value in (
-                ("DataProbeCollapsibleWidget", "collapsed", True),
-                ("ModulePanel", "helpAndAcknowledgmentVisible", False),
-                ("LogoLabel", "maximumHeight", 0),
-            ):
-                for widget in window.findChildren("QWidget", name):
+            # Given a name, PythonQt before May 2026 searches only the direct children.
+            for widget in window.findChildren("QWidget"):
+                if (name := widget.property("objectName")) in FOLDED:
+                    setting, value = FOLDED[name]
                     back.callback(widget.setProperty, setting, widget.property(setting))
                     widget.setProperty(setting, value)
         yield

@@ -16,7 +16,7 @@ from TopoLabLib.case.labelling import label_tree
 from TopoLabLib.decoding.pins import SURE
 from TopoLabLib.scoring import Scoring
 
-WORTH_A_STOP_MM = 5.0  # of vessel that is expected to be wrong
+WORTH_A_STOP_MM = 6.0  # of vessel that is expected to be wrong
 
 
 def to_check(case: Case, minor: bool = False, least_mm: float = WORTH_A_STOP_MM) -> list[Finding]:

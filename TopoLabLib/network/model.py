@@ -107,7 +107,7 @@ class Model(ABC):
     def _warnings(self, tree: Tree) -> tuple[str, ...]:
         if PLAUSIBILITY not in self.networks:
             return ()
-        return warnings_of(self.run(PLAUSIBILITY, outline(tree)[None])[0][0])
+        return warnings_of(self.run(PLAUSIBILITY, outline(tree)[None])[0][0], tree)
 
 
 def read_settings(stored: dict[str, Any]) -> dict[str, Any]:

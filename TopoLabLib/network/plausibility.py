@@ -41,9 +41,12 @@ def outline(tree: Tree) -> np.ndarray:
     ).astype(np.float32)
 
 
-def warnings_of(logits: np.ndarray) -> tuple[str, ...]:
-    """What to tell the user, from the warning network's logits for one outline."""
+def warnings_of(logits: np.ndarray, tree: Tree) -> tuple[str, ...]:
+    """What to tell the user, from the warning network's logits for the tree's outline."""
     verdict = softmax(logits)
     if verdict[ORDINARY] >= WARN_BELOW:
-        return ()
+        # A tree of veins can look ordinary, but the tree finder took it only for want of an artery.
+        arteries = [1 if segment.opinion is None else segment.opinion.sum() for segment in tree.segments]
+        share = np.average(arteries, weights=[len(segment.points) for segment in tree.segments])
+        return (WARNINGS[OTHER],) if share < 0.5 else ()
     return (WARNINGS[MIRRORED if verdict[MIRRORED] > verdict[OTHER] else OTHER],)

@@ -14,6 +14,7 @@ from TopoLabLib.core.scheme import load_scheme
 from TopoLabLib.core.skeleton_nodes import GRAFT, KINDS, STRAY, VEIN
 from TopoLabLib.network.finder import BRIDGE, CUT_OFF, OSTIUM
 from TopoLabLib.network.layers.finder import TreeFinder
+from TopoLabLib.tracing.balls import voxels_of
 from TopoLabLib.volume import Mask
 from training.augment.disease import add_disease, bridge_occlusion, move_origin
 from training.augment.pruning import draw_as_people_do
@@ -26,7 +27,7 @@ from training.finder.phantoms import SourceHeart, TrainingPhantom
 from training.finder.samples import INPUTS, padded
 from training.finder.tubes import draw_tubes
 from training.heart import Heart
-from training.rasterize import grid_around, voxels_of
+from training.rasterize import grid_around
 from training.synthetic.statistics import Statistics
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import binary_dilation
-from scipy.spatial import KDTree
 
 from TopoLabLib.core.errors import InputError, NoLumen
 from TopoLabLib.core.rounding import as_point, format_point
+from TopoLabLib.tracing.balls import draw_balls, grid_for, voxels_of
 from TopoLabLib.tracing.lumen import STEP_MM, radii_along
 from TopoLabLib.tracing.paths import Search
 from TopoLabLib.volume import Grid, Image, Mask
@@ -54,12 +54,5 @@ def trace_vessel(ct: Image, mask: Mask, centreline: np.ndarray, clicks: np.ndarr
 def _tube(grid: Grid, points: np.ndarray, radii: np.ndarray) -> np.ndarray:
     """The centres of its voxels. It is always wide enough to hang together."""
     radii = np.maximum(radii, np.linalg.norm(grid.spacing) / 2 + STEP_MM / 2)
-    reach = np.ceil(radii.max() / grid.spacing).astype(int)
-    around = np.argwhere(np.ones(2 * reach + 1)) - reach
-    voxels = (np.unique(grid.to_index(points).round().astype(int), axis=0)[:, None] + around).reshape(-1, 3)
-    corner = voxels.min(axis=0)
-    box = np.zeros(voxels.max(axis=0) - corner + 1, bool)
-    box[*(voxels - corner).T] = True
-    centres = grid.to_lps(np.argwhere(box) + corner)
-    distances, nearest = KDTree(points).query(centres)
-    return centres[distances <= radii[nearest]]
+    around = grid_for(points, grid.index_to_lps, 2 * radii.max())
+    return around.to_lps(voxels_of(draw_balls(around.to_index(points), radii, around), around))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
+from TopoLabLib.tracing.balls import grid_for, voxels_of
 from TopoLabLib.volume import Grid, Mask, sorted_unique
 from training.augment.anatomy import vary_anatomy
 from training.augment.aortic_root import AorticRoot
@@ -24,12 +25,12 @@ from training.finder.distractors.strays import strays
 from training.finder.distractors.veins import borrowed_veins, made_up_veins
 from training.finder.gaps import missing_points, scanned_heights
 from training.finder.lines import Lines
-from training.finder.tubes import draw_tubes, grid_for, keys_in
-from training.rasterize import voxels_of
+from training.finder.tubes import draw_tubes, keys_in
 from training.synthetic.clearance import stop_short_of_touches
 from training.synthetic.generator import generate
 from training.synthetic.statistics import Statistics
 
+MARGIN_MM = 65.0  # room for the veins of a heart of which little else is left
 ORIGINS = {"real voxels": 0.4, "sparse voxels": 0.07, "redrawn": 0.32, "synthetic": 0.21}
 
 
@@ -167,7 +168,7 @@ def _drawn(
     side = rng.uniform(0.65 if has_aorta else 0.42, 0.84)
     axes = np.diag([*np.array([side, side, rng.uniform(max(side - 0.1, 0.45), 0.85)]) / plan.size, 1])
     axes = real.arteries.grid.index_to_lps if real and real.arteries else axes
-    grid = grid_for(np.vstack([heart.points, others.points, walls.points]), axes)
+    grid = grid_for(np.vstack([heart.points, others.points, walls.points]), axes, MARGIN_MM)
     keys = [_artery_keys(heart, present, real, grid, rng), draw_tubes(others, grid), draw_tubes(walls, grid)]
     if has_aorta:
         present &= KDTree(walls.points).query(heart.points)[0] > aorta.radius - 0.5

@@ -1,22 +1,10 @@
-"""The grid of a training phantom, and the balls by which its lines are drawn."""
+"""The balls by which a training phantom's lines are drawn."""
 
 import numpy as np
 
+from TopoLabLib.tracing.balls import draw_balls, keys_of
 from TopoLabLib.volume import Grid, Mask, expand_runs
 from training.finder.lines import Lines
-from training.rasterize import draw_balls, keys_of
-
-MARGIN_MM = 65.0  # room for the veins of a heart of which little else is left
-
-
-def grid_for(points: np.ndarray, index_to_lps: np.ndarray) -> Grid:
-    """A grid that holds these points, and whose voxels are among those of this matrix."""
-    lattice = Grid((1, 1, 1), index_to_lps)
-    indices, margin = lattice.to_index(points), MARGIN_MM / lattice.spacing
-    low, matrix = np.floor(indices.min(axis=0) - margin), index_to_lps.copy()
-    matrix[:3, 3] = lattice.to_lps(low)
-    i, j, k = np.ceil(indices.max(axis=0) + margin - low).astype(int).tolist()
-    return Grid((i, j, k), matrix)
 
 
 def draw_tubes(lines: Lines, grid: Grid, shown: np.ndarray | None = None) -> np.ndarray:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from TopoLabLib.tracing.balls import draw_balls, voxels_of
 from TopoLabLib.volume import Grid
-from training.rasterize import draw_balls, voxels_of
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -28,6 +28,7 @@ def test_a_mirrored_heart_is_called_so(tree):
     assert "looks mirrored" in warning
 
 
-def test_a_tree_in_which_the_finder_sees_no_artery_is_warned_of_whatever_its_shape(tree):
-    (warning,) = warnings_with(tree, lambda s: replace(s, opinion=0.1 * s.opinion))
-    assert "Check the chosen segment" in warning
+@pytest.mark.parametrize("axes", [(1, 1, 1), (-1, 1, 1)])
+def test_a_tree_in_which_the_finder_sees_no_artery_is_warned_of_whatever_its_shape(tree, axes):
+    (warning,) = warnings_with(tree, lambda s: replace(s, points=s.points * axes, opinion=0.1 * s.opinion))
+    assert "the chosen segment holds arteries and not veins" in warning

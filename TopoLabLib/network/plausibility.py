@@ -15,7 +15,8 @@ WARNINGS = {
     MIRRORED: "This heart looks mirrored: the file's orientation may be wrong, or it is a dextrocardia. "
     "Do not trust the labels until you have checked left and right.",
     OTHER: "This does not look like a coronary artery tree as it lies in a patient. "
-    "Check the chosen segment and the file's orientation and voxel size before you trust the labels.",
+    "Before you trust the labels, check that the chosen segment holds arteries and not veins, "
+    "and that the file's orientation and voxel size are right.",
 }
 WARN_BELOW = 0.1  # probability of being ordinary
 OUTLINE_POINTS, OUTLINE_COLUMNS = 96, 11
@@ -43,10 +44,11 @@ def outline(tree: Tree) -> np.ndarray:
 
 def warnings_of(logits: np.ndarray, tree: Tree) -> tuple[str, ...]:
     """What to tell the user, from the warning network's logits for the tree's outline."""
+    # Veins can look ordinary or mirrored, but the tree finder takes them only for want of an artery.
+    arteries = [1 if segment.opinion is None else segment.opinion.sum() for segment in tree.segments]
+    if np.average(arteries, weights=[len(segment.points) for segment in tree.segments]) < 0.5:
+        return (WARNINGS[OTHER],)
     verdict = softmax(logits)
     if verdict[ORDINARY] >= WARN_BELOW:
-        # A tree of veins can look ordinary, but the tree finder took it only for want of an artery.
-        arteries = [1 if segment.opinion is None else segment.opinion.sum() for segment in tree.segments]
-        share = np.average(arteries, weights=[len(segment.points) for segment in tree.segments])
-        return (WARNINGS[OTHER],) if share < 0.5 else ()
+        return ()
     return (WARNINGS[MIRRORED if verdict[MIRRORED] > verdict[OTHER] else OTHER],)

@@ -28,7 +28,7 @@ from support.unusual_hearts import (
     operated_graph,
     rerouted,
 )
-from TopoLabLib import CaseFolder, InputError, Session
+from TopoLabLib import CaseFolder, InputError, Session, read_case
 from TopoLabLib.case.edits.pins import Accept
 from TopoLabLib.cli import main
 from TopoLabLib.io.tree_json.case_file import case_from_json, case_to_json
@@ -215,4 +215,6 @@ def test_the_command_line_lists_findings_and_accepts_one_at_its_printed_place(op
     assert main(["edit", str(tmp_path / "heart"), "--at", *first.split("LPS ")[1].split(), "--accept"]) == 0
     capsys.readouterr()
     main(["findings", str(tmp_path / "heart")])
-    assert capsys.readouterr().out.splitlines()[0] == f"{first} (accepted)"
+    lines, unchecked = capsys.readouterr().out.splitlines(), to_check(read_case(tmp_path / "heart"))
+    assert unchecked and all(stop.text in line for stop, line in zip(unchecked, lines))
+    assert lines[len(unchecked)] == f"{first} (accepted)"

@@ -112,7 +112,7 @@ def _change(folder: CaseFolder, before: Case, arguments: Namespace) -> None:
     if before.review.status == "done" != case.review.status and not arguments.status:
         print(f"{folder.name}: it was done by {before.review.reader}, and is now in progress again")
     if arguments.status == "done" and (count := len(to_check(case))):
-        print(f"{folder.name}: done, with {count} of its places unchecked; `topolab findings` lists them")
+        print(f"{folder.name}: done, with {count} of its places unchecked; `findings` lists those first")
     if arguments.status == "done" and any(lesion.lacks_grade for lesion in case.lesions):
         print(f"{folder.name}: done, but a stenosis has no grade, which CAD-RADS needs")
     for warning in (*case.warnings, *folder.notices):

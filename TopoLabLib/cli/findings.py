@@ -21,9 +21,7 @@ def run_findings(arguments: Namespace) -> int:
             continue
         lines = [
             f"{finding.text}, at {format_point(finding.at)}" + " (accepted)" * finding.accepted
-            for finding in largest_first(
-                list(dict.fromkeys([*case.findings, *to_check(case, arguments.all)]))
-            )
+            for finding in dict.fromkeys([*to_check(case, arguments.all), *largest_first([*case.findings])])
         ]
         for line in lines or ["nothing to check"]:
             print(f"{folder.name}: {line}")

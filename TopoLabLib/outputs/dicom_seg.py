@@ -13,13 +13,13 @@ from pydicom.sr.coding import Code
 from pydicom.uid import CTImageStorage
 from pydicom.valuerep import DA, format_number_as_ds, validate_value
 
+from TopoLabLib import __version__
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.images.dicom.frames import DicomFrame, parsing
 from TopoLabLib.io.images.dicom.segmentation import MANUFACTURER as NAME
 from TopoLabLib.io.images.dicom.stacks import SliceStack, find_stack
 from TopoLabLib.outputs.label_maps import LabelMap, Region
 
-VERSION = "0.2.0"
 FIRST_FRAME_GROUP = 0x5200  # the tags from here on describe the frames of an enhanced CT
 SERIES_NUMBER = 9001  # after the scanner's own
 MAX_LABEL_LENGTH = 64
@@ -52,7 +52,7 @@ def dicom_seg_bytes(labels: LabelMap, series: Path, by: str, key: str = "") -> b
                 content_label="CORONARIES",
                 manufacturer=NAME,
                 manufacturer_model_name=NAME,
-                software_versions=VERSION,
+                software_versions=__version__,
                 device_serial_number="none",
             )
             _refer_to({h.SOPInstanceUID: frame for h, frame in zip(headers, stack.frames)}, segmentation)
@@ -134,7 +134,7 @@ def _describe(number: int, region: Region) -> highdicom.seg.SegmentDescription:
         segmented_property_type=Code(kind[1], kind[0], kind[2]),
         algorithm_type="SEMIAUTOMATIC",
         algorithm_identification=highdicom.AlgorithmIdentificationSequence(
-            NAME, ARTIFICIAL_INTELLIGENCE, VERSION
+            NAME, ARTIFICIAL_INTELLIGENCE, __version__
         ),
         display_color=highdicom.color.CIELabColor.from_string(region.color),
     )

@@ -2,7 +2,7 @@
 
     python -m app.launch SLICER SCRIPT
 
-It fails if the script does, if Slicer does not end well, or if its log has an error or a warning of VTK.
+It fails if the script does, if Slicer does not end well, or if its log has an error or a warning.
 """
 
 import argparse
@@ -16,7 +16,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 TIMEOUT_SECONDS = 1800
-COMPLAINT = re.compile(r"^(?:\[(?:ERROR|CRITICAL|FATAL)\]|\[WARNING\]\[VTK\]).* - +\S.*$", re.MULTILINE)
+# Each of these lights Slicer's error icon. CTK now and then logs an empty one of its own.
+COMPLAINT = re.compile(r"^\[(?:WARNING|ERROR|CRITICAL|FATAL)\].* - +\S.*$", re.MULTILINE)
 
 
 def main():

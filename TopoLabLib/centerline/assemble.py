@@ -35,7 +35,7 @@ def assemble(outline: Outline, evidence: Evidence, flow: Flow) -> VesselGraph:
     skeleton.drop_dots()
 
     ostia = []
-    for node in np.flatnonzero(flow.is_ostium):
+    for node in np.flatnonzero(flow.is_ostium).tolist():
         if (point := int(node_points[node])) in skeleton.graph:
             if not (outline.nodes.non_tubular[node] or _feeds_both_sides(node, evidence, flow)):
                 point = _with_stem(skeleton, point, outline.vessels.wall)

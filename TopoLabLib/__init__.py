@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from TopoLabLib.workflow.results.case_folder import CaseFolder
     from TopoLabLib.workflow.worklist import Worklist
 
-__version__ = "0.3.0.dev0"
 __all__ = [
     "Case",
     "CaseFolder",

@@ -13,12 +13,12 @@ from pydicom.sr.coding import Code
 from pydicom.uid import CTImageStorage
 from pydicom.valuerep import DA, format_number_as_ds, validate_value
 
-from TopoLabLib import __version__
 from TopoLabLib.core.errors import InputError
 from TopoLabLib.io.images.dicom.frames import DicomFrame, parsing
 from TopoLabLib.io.images.dicom.segmentation import MANUFACTURER as NAME
 from TopoLabLib.io.images.dicom.stacks import SliceStack, find_stack
 from TopoLabLib.outputs.label_maps import LabelMap, Region
+from TopoLabLib.version import __version__
 
 FIRST_FRAME_GROUP = 0x5200  # the tags from here on describe the frames of an enhanced CT
 SERIES_NUMBER = 9001  # after the scanner's own

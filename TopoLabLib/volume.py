@@ -17,6 +17,12 @@ def expand_runs(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())
 
 
+def groups(labels: np.ndarray) -> list[np.ndarray]:
+    """The places of each label that occurs, in the labels' order."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
+
+
 def sorted_unique(keys: np.ndarray) -> np.ndarray:
     """Many times faster than np.unique on flat indices that are mostly in order already."""
     keys = np.sort(keys, kind="stable")

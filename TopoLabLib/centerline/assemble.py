@@ -35,9 +35,9 @@ def assemble(outline: Outline, evidence: Evidence, flow: Flow) -> VesselGraph:
     skeleton.drop_dots()
 
     ostia = []
-    for node in np.flatnonzero(flow.is_ostium).tolist():
+    for node in np.flatnonzero(flow.is_ostium):
         if (point := int(node_points[node])) in skeleton.graph:
-            if not (outline.nodes.non_tubular[node] or _feeds_both_sides(node, evidence, flow)):
+            if not (outline.nodes.non_tubular[node] or _feeds_both_sides(int(node), evidence, flow)):
                 point = _with_stem(skeleton, point, outline.vessels.wall)
             ostia.append(point)
             node_of = np.pad(node_of, (0, len(skeleton.points) - len(node_of)), constant_values=node)

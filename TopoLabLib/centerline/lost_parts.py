@@ -8,7 +8,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from TopoLabLib.centerline.voxels import VoxelSet, groups
+from TopoLabLib.centerline.voxels import VoxelSet
+from TopoLabLib.volume import groups
 
 REACH_MM = 3.0  # beyond the wall of the nearest centreline; anything shorter is a bump, not a twig
 NEARBY_MM = 6.0

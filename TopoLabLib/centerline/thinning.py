@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 from skimage.morphology import skeletonize
 
-from TopoLabLib.centerline.voxels import VoxelSet, groups
+from TopoLabLib.centerline.voxels import VoxelSet
+from TopoLabLib.volume import groups
 
 TILE_MM = 24.0
 HALO_MM = 3.0  # a cut end disturbs the thinning about as far as the vessel is thick

@@ -147,12 +147,6 @@ class VoxelSet:
         return self.keys[firsts], self.keys[np.roll(firsts, -1)] + 1
 
 
-def groups(labels: np.ndarray) -> list[np.ndarray]:
-    """The places of each label that occurs, in the labels' order."""
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(labels) else []
-
-
 def split_voxels(mask: Mask, parts: np.ndarray) -> Mask:
     """The same mask, with each voxel in so many parts along each axis."""
     if parts.prod() == 1:

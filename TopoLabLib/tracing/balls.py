@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from TopoLabLib.centerline.voxels import groups
-from TopoLabLib.volume import Grid, expand_runs
+from TopoLabLib.volume import Grid, expand_runs, groups
 
 
 def grid_for(points: np.ndarray, index_to_lps: np.ndarray, margin_mm: float) -> Grid:

@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist
 
 from TopoLabLib.centerline.arborescence import ROOT, best_arcs, parents_first
 from TopoLabLib.centerline.outline import Outline
-from TopoLabLib.centerline.voxels import groups
 from TopoLabLib.core.skeleton_nodes import KINDS, VEIN, SkeletonNodes
 from TopoLabLib.network.finder import BRIDGE, CUT_OFF, LOOSE, OSTIUM
+from TopoLabLib.volume import groups
 from training.finder.lines import SOME_ARTERY, UNKNOWN, Lines
 from training.finder.phantoms import TrainingPhantom
 
